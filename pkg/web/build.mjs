@@ -1,0 +1,35 @@
+// Writes dist/. The output depends only on src/ and the lock file, so CI can check that it is current.
+import { readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { build } from "esbuild";
+
+await rm("dist", { recursive: true, force: true });
+
+const { metafile } = await build({
+  entryPoints: ["src/main.tsx", "src/styles/main.css", "src/favicon.svg"],
+  outdir: "dist/assets",
+  entryNames: "[name]-[hash]",
+  loader: { ".svg": "copy" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: ["chrome123", "firefox120", "safari17.5"],
+  legalComments: "none",
+  banner: { js: "/*! Third-party licences: ../licenses.txt */" },
+  metafile: true,
+  logLevel: "warning",
+});
+
+const assets = await readdir("dist/assets");
+const template = await readFile("src/index.html", "utf8");
+const page = template.replace(/assets\/(\w+)(\.\w+)/g, (_, name, extension) => {
+  return `assets/${assets.find((file) => file.startsWith(`${name}-`) && file.endsWith(extension))}`;
+});
+await writeFile("dist/index.html", page);
+
+const bundled = Object.keys(metafile.inputs).flatMap((file) => file.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
+let notices = "The OwlMux page includes the following software.\n";
+for (const directory of [...new Set(bundled)].sort()) {
+  const { name, version } = JSON.parse(await readFile(`${directory}/package.json`, "utf8"));
+  notices += `\n======== ${name} ${version} ========\n\n${await readFile(`${directory}/LICENSE`, "utf8")}`;
+}
+await writeFile("dist/licenses.txt", notices);

@@ -1,0 +1,97 @@
+package web
+
+import (
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func request(method, path string, headers ...string) *httptest.ResponseRecorder {
+	r := httptest.NewRequest(method, path, nil)
+	for i := 0; i < len(headers); i += 2 {
+		r.Header.Set(headers[i], headers[i+1])
+	}
+	w := httptest.NewRecorder()
+	Handler().ServeHTTP(w, r)
+	return w
+}
+
+// references lists the URLs that the page loads.
+func references(t *testing.T) []string {
+	t.Helper()
+	var urls []string
+	for _, match := range regexp.MustCompile(`(?:src|href)="([^"]*)"`).FindAllStringSubmatch(request("GET", "/").Body.String(), -1) {
+		urls = append(urls, match[1])
+	}
+	if len(urls) == 0 {
+		t.Fatal("the page loads nothing")
+	}
+	return urls
+}
+
+func TestEveryReplyIsLockedDown(t *testing.T) {
+	for _, path := range []string{"/", "/" + references(t)[0], "/missing"} {
+		header := request("GET", path).Header()
+		policy := header.Get("Content-Security-Policy")
+		if !strings.Contains(policy, "default-src 'none'") || !strings.Contains(policy, "frame-ancestors 'none'") || strings.Contains(policy, "unsafe") {
+			t.Errorf("%s: policy %q", path, policy)
+		}
+		if header.Get("X-Content-Type-Options") != "nosniff" || header.Get("Referrer-Policy") != "no-referrer" {
+			t.Errorf("%s: headers %v", path, header)
+		}
+	}
+}
+
+func TestAssetsAreRelativeCachedAndSmall(t *testing.T) {
+	total := 0
+	for _, url := range references(t) {
+		if !strings.HasPrefix(url, "assets/") {
+			t.Errorf("%s is not a relative URL into assets", url)
+		}
+		reply := request("GET", "/"+url, "Accept-Encoding", "gzip")
+		if reply.Code != http.StatusOK || !strings.Contains(reply.Header().Get("Cache-Control"), "immutable") {
+			t.Errorf("%s: status %d, headers %v", url, reply.Code, reply.Header())
+		}
+		total += reply.Body.Len()
+	}
+	if total > 250<<10 {
+		t.Errorf("the page loads %d KiB compressed, want at most 250", total>>10)
+	}
+}
+
+func TestPageIsRevalidated(t *testing.T) {
+	header := request("GET", "/", "Accept-Encoding", "gzip").Header()
+	if got := header.Get("Cache-Control"); got != "no-cache" {
+		t.Errorf("Cache-Control %q would keep an old page after an upgrade", got)
+	}
+	if got := request("GET", "/", "Accept-Encoding", "gzip", "If-None-Match", header.Get("ETag")).Code; got != http.StatusNotModified {
+		t.Errorf("unchanged page: status %d", got)
+	}
+}
+
+func TestEveryFileHasAType(t *testing.T) {
+	err := fs.WalkDir(bundle, "dist", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && request("GET", strings.TrimPrefix(name, "dist")).Header().Get("Content-Type") == "" {
+			t.Errorf("%s has no entry in contentTypes", name)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestOnlyFilesAreServed(t *testing.T) {
+	for _, path := range []string{"/missing", "/assets", "/assets/", "/assets/missing.js", "/../web.go"} {
+		reply := request("GET", path)
+		if reply.Code != http.StatusNotFound || reply.Header().Get("Cache-Control") != "" {
+			t.Errorf("%s: status %d, headers %v", path, reply.Code, reply.Header())
+		}
+	}
+	if got := request("POST", "/").Code; got != http.StatusMethodNotAllowed {
+		t.Errorf("POST: status %d", got)
+	}
+}
