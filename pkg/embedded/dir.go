@@ -1,0 +1,84 @@
+// Package embedded owns the data directory and the private PostgreSQL and sshd
+// that run under it, from the system's own binaries. It must not know what is
+// stored in the one or who logs in to the other, and imports nothing of OwlMux.
+//
+//	DIR/lock          held by the one server that uses DIR
+//	DIR/postgres/     the cluster, and its Unix socket
+//	DIR/postgres.new/ the cluster, until initdb has finished
+//	DIR/sshd/         host key, configuration and authorized key
+package embedded
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/gofrs/flock"
+)
+
+// Dir is a data directory that this process alone uses.
+type Dir struct {
+	path string
+	lock *flock.Flock
+}
+
+// OpenDir creates the directory if need be, closes it to other users and takes
+// its lock. No child inherits the lock, so it ends exactly when we do.
+func OpenDir(path string) (*Dir, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("find the data directory: %w", err)
+	}
+	if err := makePrivate(path); err != nil {
+		return nil, fmt.Errorf("cannot use %s as the data directory: %w; choose another with --data", path, err)
+	}
+	lock := flock.New(filepath.Join(path, "lock"))
+	held, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock the data directory: %w; choose one on a writable local disk with --data", err)
+	}
+	if !held {
+		return nil, fmt.Errorf("another server is using the data directory %s; stop it, or choose another with --data", path)
+	}
+	return &Dir{path: path, lock: lock}, nil
+}
+
+// Path is the directory's absolute path.
+func (d *Dir) Path() string { return d.path }
+
+// Close releases the lock. Stop what was started in the directory first.
+func (d *Dir) Close() error { return d.lock.Close() }
+
+func makePrivate(path string) error {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if uid := owner(info).Uid; int(uid) != os.Geteuid() {
+		return fmt.Errorf("it belongs to another account (uid %d)", uid)
+	}
+	if info.Mode()&fs.ModeSticky != 0 {
+		return fmt.Errorf("it is shared with other users (mode %v)", info.Mode())
+	}
+	return os.Chmod(path, 0o700)
+}
+
+func owner(info fs.FileInfo) *syscall.Credential {
+	stat := info.Sys().(*syscall.Stat_t)
+	return &syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}
+}
+
+// syncDir makes a directory's new entries survive a power cut.
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
