@@ -1,0 +1,52 @@
+# make run      install what is missing, build, and serve this account's tmux (flags go in ARGS)
+# make build    bin/owlmux-server and bin/owlmux-relay; needs only Go
+# make web      rebuild the committed browser bundle
+# make lint     linters and the type check
+# make test     all that CI runs, with its own set-up
+# make qualify  the long tests, then every fuzz target
+# make bench    the benchmarks
+
+.PHONY: build run web lint test qualify bench setup-run setup-web setup-test
+.NOTPARALLEL:
+
+FUZZTIME ?= 30s
+
+# What scripts/setup may have installed. The server never sees this PATH, which
+# it would pass on to tmux.
+web lint test qualify bench: export PATH := $(CURDIR)/.tools/bin:$(PATH):/snap/bin
+
+# Where git cannot describe the tree, Go's own stamping would fail the build.
+version := $(shell git describe --tags --always --dirty 2>/dev/null)
+stamp := $(if $(version),-ldflags '-X github.com/owlmux/owlmux/pkg/version.stamp=$(version)',-buildvcs=false)
+
+node_modules := pkg/web/node_modules/.package-lock.json
+
+build:
+	CGO_ENABLED=0 go build -trimpath $(stamp) -o bin/ ./cmd/...
+
+run: setup-run build
+	@exec bin/owlmux-server serve --local $(ARGS)
+
+web: $(node_modules)
+	cd pkg/web && npm run build
+
+lint: $(node_modules)
+	go tool -modfile=tools/go.mod golangci-lint run
+	cd pkg/web && npm run check
+
+test: setup-test lint
+	scripts/check-bundle
+	go test -race -timeout 20m ./...
+
+qualify: setup-test
+	OWLMUX_QUALIFY=1 go test -count=1 -timeout 2h ./qualification/...
+	scripts/fuzz $(FUZZTIME)
+
+bench: setup-test
+	go test -run '^$$' -bench . -timeout 1h ./qualification/...
+
+setup-run setup-web setup-test:
+	@scripts/setup $(@:setup-%=%)
+
+$(node_modules): pkg/web/package.json pkg/web/package-lock.json | setup-web
+	cd pkg/web && npm ci --no-audit --no-fund
