@@ -1,6 +1,7 @@
 // Writes dist/. The output depends only on src/ and the lock file, so CI can check that it is current.
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { xtermCsp } from "./xterm-csp.mjs";
 
 await rm("dist", { recursive: true, force: true });
 
@@ -9,6 +10,7 @@ const { metafile } = await build({
   outdir: "dist/assets",
   entryNames: "[name]-[hash]",
   loader: { ".svg": "copy" },
+  plugins: [xtermCsp],
   bundle: true,
   minify: true,
   format: "esm",
@@ -26,7 +28,9 @@ const page = template.replace(/assets\/(\w+)(\.\w+)/g, (_, name, extension) => {
 });
 await writeFile("dist/index.html", page);
 
-const bundled = Object.keys(metafile.inputs).flatMap((file) => file.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
+const bundled = Object.keys(metafile.inputs).flatMap(
+  (file) => file.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
+);
 let notices = "The OwlMux page includes the following software.\n";
 for (const directory of [...new Set(bundled)].sort()) {
   const { name, version } = JSON.parse(await readFile(`${directory}/package.json`, "utf8"));

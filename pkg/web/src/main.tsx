@@ -1,3 +1,10 @@
 import { render } from "preact";
+import { Shell } from "./screens/shell";
+import { SignIn } from "./screens/sign-in";
+import { workspace } from "./state/auth";
 
-render(<h1>OwlMux</h1>, document.body);
+function App() {
+  return workspace.value ? <Shell workspace={workspace.value} /> : <SignIn />;
+}
+
+render(<App />, document.getElementById("app") as HTMLElement);

@@ -1,0 +1,67 @@
+import { type Enrollment, pageBase } from "../../api/http";
+import type { Workspace } from "../../state/workspace";
+import { Copyable } from "../../ui/copyable";
+import { Dialog } from "../../ui/dialog";
+import { count, shellQuote } from "../../ui/format";
+import { Icon, Spinner } from "../../ui/icons";
+import { type Presence, presenceOf } from "./presence";
+
+const PROGRESS: Record<Presence, string> = {
+  pending: "Waiting for the relay…",
+  verifying: "Token accepted. Waiting for the SSH login…",
+  offline: "Enrolled. Waiting for the relay to run…",
+  online: "The Machine is online.",
+  unknown: "Waiting for the server…",
+};
+
+interface Props {
+  workspace: Workspace;
+  enrollment: Enrollment;
+  onClose(): void;
+}
+
+export function EnrollSteps({ workspace, enrollment, onClose }: Props) {
+  const machine = workspace.machines.value.value?.find(({ id }) => id === enrollment.id);
+  const presence = presenceOf(workspace, machine);
+  const online = presence === "online";
+  const server = (workspace.deployment.url || pageBase.href).replace(/\/$/, "");
+
+  return (
+    <Dialog title={`Connect ${enrollment.name}`} wide onClose={onClose}>
+      <ol class="steps">
+        <li>
+          <h3>Run this on the Machine</h3>
+          <Copyable what="command" text={`owlmux-relay enroll --server ${shellQuote(server)} && owlmux-relay run`} />
+        </li>
+        <li>
+          <h3>Paste this token at its prompt</h3>
+          <Copyable what="token" text={enrollment.token} />
+          <p>{machine && machine.state !== "pending" ? "It has been used." : describeExpiry(enrollment.expires_at)}</p>
+        </li>
+        <li>
+          <h3>Authorize the key, then confirm at the prompt</h3>
+          <Copyable what="key line" text={enrollment.authorized_key} />
+          <p>
+            Add this line to <code>~{machine?.user}/.ssh/authorized_keys</code>.
+          </p>
+        </li>
+      </ol>
+      <div class="actions">
+        <p class={online ? "progress done" : "progress"} role="status">
+          {online ? <Icon name="check" /> : <Spinner />}
+          {PROGRESS[presence]}
+        </p>
+        <button type="button" class={online ? "button primary" : "button"} onClick={onClose}>
+          {online ? "Done" : "Close"}
+        </button>
+      </div>
+    </Dialog>
+  );
+}
+
+/** Stays current because every poll of the Machines renders the steps again. */
+function describeExpiry(expiresAt: string): string {
+  const left = Date.parse(expiresAt) - Date.now();
+  if (left <= 0) return "It has expired. Close this and get a new token.";
+  return `It works once, is shown only now, and expires in ${count(Math.max(1, Math.round(left / 60_000)), "minute")}.`;
+}

@@ -1,0 +1,51 @@
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { toast } from "../state/toast";
+import type { Workspace } from "../state/workspace";
+import { viewportBox } from "../terminal/geometry";
+import { MachinesPage } from "./machines/page";
+import { TabPage } from "./tab/page";
+import { TopBar } from "./top-bar";
+
+/** The signed-in page. Only the tab that is shown is in the document. */
+export function Shell({ workspace }: { workspace: Workspace }) {
+  const tab = workspace.shownTab.value;
+  const title = tab ? `${tab.name.value} · ${tab.machine.name} · OwlMux` : "OwlMux";
+  useEffect(() => {
+    document.title = title;
+    return () => {
+      document.title = "OwlMux";
+    };
+  }, [title]);
+
+  return (
+    <div class="shell">
+      <TopBar workspace={workspace} />
+      <main>
+        <ViewportGauge />
+        {tab ? <TabPage key={tab.id} workspace={workspace} tab={tab} /> : <MachinesPage workspace={workspace} />}
+      </main>
+      <Toast />
+    </div>
+  );
+}
+
+/** An invisible box where a tab's window goes, so that its size is known before any tab is open. */
+function ViewportGauge() {
+  const ref = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => {
+      if (entry) viewportBox.value = entry.contentRect;
+    });
+    if (ref.current) observer.observe(ref.current);
+    return () => observer.disconnect();
+  }, []);
+  return <div ref={ref} class="viewport-gauge" />;
+}
+
+function Toast() {
+  return (
+    <div class="toast" role="status">
+      {toast.value && <p>{toast.value}</p>}
+    </div>
+  );
+}

@@ -1,0 +1,42 @@
+import { CONTROL_LABELS, type Tab } from "../../state/tab";
+import { LEAVE_HINT } from "../../terminal/input";
+import { Icon, type IconName } from "../../ui/icons";
+
+export function Controls({ tab }: { tab: Tab }) {
+  const control = tab.control.value;
+  if (!control) return null;
+  const writer = tab.isWriter.value;
+  const shared = (tab.layout.value?.native_clients ?? 0) > 0;
+
+  // Each of these hands the keyboard back to the terminal, where a stray Space or Enter cannot press it again.
+  const thenFocus = (action: () => void) => () => {
+    action();
+    tab.focusActivePane();
+  };
+  const quietButton = (icon: IconName, label: string, action: () => void) => (
+    <button type="button" class="button quiet small" title={label} onClick={thenFocus(action)}>
+      <Icon name={icon} />
+      <span class="wide-only">{label}</span>
+    </button>
+  );
+
+  return (
+    <div class="controls">
+      {!writer && (
+        <span class="wide-only observing">{control === "held" ? "Control is held elsewhere" : "Observing"}</span>
+      )}
+      {writer && shared && quietButton("fit", "Fit to this screen", () => tab.resizeToViewport({ fit: true }))}
+      {writer && quietButton("release", "Release", () => tab.releaseControl())}
+      <button
+        key="control"
+        type="button"
+        class={writer ? "button small yours" : "button small primary"}
+        data-control={control}
+        title={writer ? LEAVE_HINT : undefined}
+        onClick={thenFocus(() => writer || tab.takeControl())}
+      >
+        {CONTROL_LABELS[control]}
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,56 @@
+import { useLayoutEffect } from "preact/hooks";
+import { pageVisible } from "../../state/browser";
+import type { Tab } from "../../state/tab";
+import type { Workspace } from "../../state/workspace";
+import { viewportCells } from "../../terminal/geometry";
+import { terminalTheme } from "../../terminal/theme";
+import { Loading } from "../../ui/feedback";
+import { Controls } from "./controls";
+import { Detached } from "./detached";
+import { Stage } from "./stage";
+import { WindowBar } from "./window-bar";
+
+const RESIZE_DEBOUNCE_MS = 120;
+
+export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) {
+  useWriterResize(tab);
+  const link = tab.link.value;
+  const layout = tab.layout.value;
+  const stale = link.state !== "live" || tab.silent.value;
+  return (
+    <div
+      class={stale ? "tab-page stale" : "tab-page"}
+      data-link={link.state}
+      style={{ "--terminal": terminalTheme.value.background }}
+    >
+      <h1 class="visually-hidden">{`${tab.name.value} on ${tab.machine.name}`}</h1>
+      <div class="session-bar">
+        <WindowBar tab={tab} />
+        <Controls tab={tab} />
+      </div>
+      {layout && <Stage tab={tab} layout={layout} />}
+      <div class="overlay">
+        {link.state === "attaching" && <Loading>Attaching…</Loading>}
+        {tab.silent.value && <Loading>Waiting for the server…</Loading>}
+        {"reason" in link && (
+          <Detached workspace={workspace} tab={tab} reason={link.reason} trying={link.state === "reattaching"} />
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** Keeps the window at the viewport's size. A hidden tab is not rendered, so it never resizes. */
+function useWriterResize(tab: Tab): void {
+  const sizing = tab.isWriter.value && pageVisible.value;
+  const { cols, rows } = viewportCells.value;
+  const layout = tab.layout.value;
+  const fits = layout?.cols === cols && layout.rows === rows;
+  // The server holds a size back while a native client is attached, so their leaving is a reason to ask again.
+  const nativeClients = layout?.native_clients;
+  useLayoutEffect(() => {
+    if (!sizing || fits) return;
+    const timer = setTimeout(() => tab.resizeToViewport(), RESIZE_DEBOUNCE_MS);
+    return () => clearTimeout(timer);
+  }, [tab, sizing, fits, cols, rows, nativeClients]);
+}

@@ -1,0 +1,61 @@
+import { signOut } from "../state/auth";
+import type { Tab } from "../state/tab";
+import type { Workspace } from "../state/workspace";
+import { Dot, type Tone } from "../ui/feedback";
+import { Icon, Owl } from "../ui/icons";
+import { useReveal } from "../ui/use-reveal";
+
+export function TopBar({ workspace }: { workspace: Workspace }) {
+  return (
+    <header class="top-bar">
+      <button
+        type="button"
+        class="home"
+        aria-current={workspace.shownTab.value ? undefined : "page"}
+        onClick={() => workspace.showMachines()}
+      >
+        <Owl />
+        <span class={workspace.tabs.value.length > 0 ? "wide-only" : undefined}>Machines</span>
+      </button>
+      <nav class="tabs strip" aria-label="Tabs">
+        {workspace.tabs.value.map((tab) => (
+          <TabHandle key={tab.id} workspace={workspace} tab={tab} />
+        ))}
+      </nav>
+      <button type="button" class="button quiet small" onClick={() => signOut()}>
+        <Icon name="signOut" />
+        <span class="wide-only">Sign out</span>
+      </button>
+    </header>
+  );
+}
+
+function TabHandle({ workspace, tab }: { workspace: Workspace; tab: Tab }) {
+  const shown = workspace.shownTab.value === tab;
+  const ref = useReveal<HTMLDivElement>(shown);
+  const name = tab.name.value;
+  return (
+    <div ref={ref} class={shown ? "tab shown" : "tab"} data-tab={name}>
+      <button
+        type="button"
+        class="tab-label"
+        title={`${name} on ${tab.machine.name}`}
+        aria-current={shown ? "page" : undefined}
+        onClick={() => workspace.showTab(tab)}
+      >
+        <Dot {...status(tab)} />
+        <span class="name">{name}</span> <span class="name secondary wide-only">{tab.machine.name}</span>
+      </button>
+      <button type="button" class="tab-close" aria-label={`Close ${name}`} onClick={() => workspace.closeTab(tab)}>
+        <Icon name="close" />
+      </button>
+    </div>
+  );
+}
+
+function status(tab: Tab): { tone: Tone; label: string } {
+  const { state } = tab.link.value;
+  if (state === "detached") return { tone: "bad", label: "Detached" };
+  if (state !== "live" || tab.silent.value) return { tone: "waiting", label: "Connecting" };
+  return tab.isWriter.value ? { tone: "writer", label: "Writer" } : { tone: "good", label: "Observer" };
+}

@@ -1,0 +1,102 @@
+import { batch, computed, signal } from "@preact/signals";
+import { ApiError, Client, type Deployment, type Machine, type Session } from "../api/http";
+import { viewportCells } from "../terminal/geometry";
+import { onWake } from "./browser";
+import { Polled } from "./polled";
+import { Tab } from "./tab";
+import { clearToast } from "./toast";
+
+const MAX_TABS = 16;
+const POLL_MACHINES_MS = 1_500;
+
+/** Where the user is: in a tab, or else on the Machines page. */
+interface Place {
+  tabId?: number;
+  machineId?: string;
+}
+
+/** Everything that exists only while signed in. */
+export class Workspace {
+  readonly client: Client;
+  readonly machines = new Polled(() => this.client.machines(), POLL_MACHINES_MS);
+  readonly tabs = signal<Tab[]>([]);
+  readonly place = signal<Place>({});
+  readonly shownTab = computed(() => this.tabs.value.find((tab) => tab.id === this.place.value.tabId));
+  private readonly lifetime = new AbortController();
+
+  constructor(
+    key: string,
+    readonly deployment: Deployment,
+    private readonly onUnauthenticated: () => void,
+  ) {
+    this.client = new Client(key, onUnauthenticated);
+    const { signal } = this.lifetime;
+    signal.addEventListener("abort", this.machines.start());
+    onWake(() => {
+      for (const tab of this.tabs.value) tab.probe();
+    }, signal);
+
+    // Places are history entries without a URL, so Back stays in the page, which would lose the key if left.
+    history.replaceState({}, "");
+    const goBackOrForward = (event: PopStateEvent) => {
+      this.place.value = event.state ?? {};
+    };
+    addEventListener("popstate", goBackOrForward, { signal });
+  }
+
+  showMachines(machineId = this.place.value.machineId): void {
+    this.go({ machineId });
+  }
+
+  showTab(tab: Tab): void {
+    this.go({ tabId: tab.id, machineId: tab.machine.id });
+  }
+
+  /** Opens a tab on the session, as an observer. Throws if there is no room for one. */
+  openSession(machine: Machine, session: Session): Tab {
+    this.requireRoom();
+    const tab = new Tab(this.client.key, machine, session, this.onUnauthenticated);
+    batch(() => {
+      this.tabs.value = [...this.tabs.value, tab];
+      this.showTab(tab);
+    });
+    return tab;
+  }
+
+  async newSession(machine: Machine, name = ""): Promise<void> {
+    this.requireRoom();
+    const session = await this.client.newSession(machine.id, name, viewportCells.value);
+    if (!this.lifetime.signal.aborted) this.openSession(machine, session).takeControlIfFree();
+  }
+
+  closeTab(tab: Tab): void {
+    const tabs = this.tabs.value;
+    const neighbour = tabs[tabs.indexOf(tab) + 1] ?? tabs[tabs.indexOf(tab) - 1];
+    batch(() => {
+      if (tab === this.shownTab.value && neighbour) this.showTab(neighbour);
+      this.tabs.value = tabs.filter((other) => other !== tab);
+    });
+    tab.dispose();
+  }
+
+  dispose(): void {
+    this.lifetime.abort();
+    for (const tab of this.tabs.value) tab.dispose();
+  }
+
+  private requireRoom(): void {
+    if (this.tabs.value.length < MAX_TABS) return;
+    throw new ApiError(
+      "too_large",
+      `${MAX_TABS} tabs are open, which is the limit. Close one first; its session keeps running.`,
+    );
+  }
+
+  private go(place: Place): void {
+    const { tabId, machineId } = this.place.value;
+    if (place.tabId === tabId && place.machineId === machineId) return;
+    clearToast();
+    this.place.value = place;
+    history.pushState(place, "");
+  }
+}

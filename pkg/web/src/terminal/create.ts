@@ -1,0 +1,24 @@
+import { Terminal } from "@xterm/xterm";
+import type { Size } from "../api/http";
+import "./adopted-style";
+import { matchTmuxWidths } from "./widths";
+
+export const FONT_SIZE = 14;
+
+/** Terminals draw with the DOM renderer, which has no GPU context for the browser to take away. */
+export function createTerminal({ cols, rows }: Size, fontSize = FONT_SIZE): Terminal {
+  const terminal = new Terminal({
+    cols,
+    rows,
+    fontSize,
+    fontFamily: getComputedStyle(document.documentElement).getPropertyValue("--mono"),
+    scrollback: 2000,
+    allowProposedApi: true, // for character widths
+    altClickMovesCursor: false,
+    drawBoldTextInBrightColors: false,
+    macOptionClickForcesSelection: true,
+    logLevel: "off", // binary output in a pane is no error of ours
+  });
+  matchTmuxWidths(terminal);
+  return terminal;
+}

@@ -1,0 +1,55 @@
+// Converts between tmux's cells and the page's pixels.
+import { computed, signal } from "@preact/signals";
+import { MAX_CELLS, MIN_CELLS } from "../api/frames";
+import type { Size } from "../api/http";
+import { pixelRatio } from "../state/browser";
+import { createTerminal, FONT_SIZE } from "./create";
+
+const SMALLEST_READABLE_FONT = 9;
+
+export interface Box {
+  width: number;
+  height: number;
+}
+
+/** The room that a tab has for its window. */
+export const viewportBox = signal<Box>({ width: 0, height: 0 });
+
+export const viewportCells = computed(() => cellsInViewport(FONT_SIZE));
+
+/** The largest font at which the window fits the viewport, or else the smallest that is readable. */
+export function fontSizeToFit(window: Size): number {
+  for (let fontSize = FONT_SIZE; fontSize > SMALLEST_READABLE_FONT; fontSize--) {
+    const room = cellsInViewport(fontSize);
+    if (window.cols <= room.cols && window.rows <= room.rows) return fontSize;
+  }
+  return SMALLEST_READABLE_FONT;
+}
+
+function cellsInViewport(fontSize: number): Size {
+  const cell = cellBox(fontSize);
+  const clamp = (cells: number) => Math.min(Math.max(Math.floor(cells), MIN_CELLS), MAX_CELLS);
+  return { cols: clamp(viewportBox.value.width / cell.width), rows: clamp(viewportBox.value.height / cell.height) };
+}
+
+const measuredCells = new Map<string, Box>();
+
+export function cellBox(fontSize: number): Box {
+  const key = `${fontSize}@${pixelRatio.value}`;
+  const cell = measuredCells.get(key) ?? measureCell(fontSize);
+  measuredCells.set(key, cell);
+  return cell;
+}
+
+/** Asks a throwaway terminal, so that our rounding cannot differ from xterm's. A large one averages it out. */
+function measureCell(fontSize: number): Box {
+  const size = { cols: 1000, rows: 100 };
+  const host = document.body.appendChild(document.createElement("div"));
+  host.hidden = true;
+  const terminal = createTerminal(size, fontSize);
+  terminal.open(host);
+  const { width, height } = (host.querySelector(".xterm-screen") as HTMLElement).style;
+  terminal.dispose();
+  host.remove();
+  return { width: Number.parseFloat(width) / size.cols, height: Number.parseFloat(height) / size.rows };
+}

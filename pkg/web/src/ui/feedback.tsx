@@ -1,0 +1,46 @@
+import type { ComponentChildren } from "preact";
+import { Icon, type IconName, Spinner } from "./icons";
+
+/** Shows nothing without a message. Children are actions. */
+export function Alert({ message, children }: { message?: string; children?: ComponentChildren }) {
+  if (!message) return null;
+  return (
+    <div class="alert" role="alert">
+      <Icon name="alert" />
+      <p>{message}</p>
+      {children}
+    </div>
+  );
+}
+
+export function Empty({ icon, title, children }: { icon: IconName; title: string; children: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <span class="tile">
+        <Icon name={icon} />
+      </span>
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Loading({ children }: { children: string }) {
+  return (
+    <p class="loading" role="status">
+      <Spinner />
+      {children}
+    </p>
+  );
+}
+
+export type Tone = "good" | "waiting" | "bad" | "off" | "writer";
+
+/** A coloured dot. Give it a label unless the text beside it says the same. */
+export function Dot({ tone, label }: { tone: Tone; label?: string }) {
+  return label ? (
+    <span class={`dot ${tone}`} role="img" aria-label={label} title={label} />
+  ) : (
+    <span class={`dot ${tone}`} />
+  );
+}

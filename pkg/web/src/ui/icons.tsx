@@ -1,0 +1,34 @@
+const PATHS = {
+  alert: "M8 5v3.5M8 11v.01M14.5 8a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0z",
+  bell: "M4 7a4 4 0 0 1 8 0c0 3 1.5 4.5 1.5 4.5h-11S4 10 4 7zM7 13.8h2",
+  check: "M3 8.5l3.2 3.2L13 4.7",
+  chevron: "M6 3.5L10.5 8 6 12.5",
+  close: "M4 4l8 8M12 4l-8 8",
+  copy: "M5.5 5.5h8v8h-8zM2.5 10.5v-8h8",
+  fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
+  machine: "M2 2.5h12V7H2zM2 9h12v4.5H2zM4.5 4.75h.01M4.5 11.25h.01",
+  more: "M3.5 8a.5.5 0 1 1 0-.01M8.5 8a.5.5 0 1 1 0-.01M13.5 8a.5.5 0 1 1 0-.01",
+  plus: "M8 3v10M3 8h10",
+  prompt: "M3 4.5L6.5 8 3 11.5M8.5 11.5H13",
+  release: "M4 7.5h8v6H4zM5.5 7.5V5a2.5 2.5 0 0 1 4.8-1",
+  signOut: "M6 2.5H2.5v11H6M10.5 5l3 3-3 3M13.5 8H6",
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+export function Spinner() {
+  return <span class="spinner" aria-hidden="true" />;
+}
+
+/** The mark is drawn once, in favicon.svg. */
+export function Owl() {
+  return <img class="owl" alt="" src={document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href} />;
+}
