@@ -40,7 +40,7 @@ export function SignIn() {
           Sign in
         </button>
       </form>
-      <footer>The key stays in this page’s memory and is never stored.</footer>
+      <footer>The key is kept only in this page’s memory.</footer>
     </main>
   );
 }

@@ -55,6 +55,7 @@ export class Tab implements PaneOwner {
     if (link.state !== "detached") return;
     this.link.value = { ...link, state: "reattaching" };
     this.retryUntil = Date.now() + REATTACH_FOR_MS;
+    clearToast();
     this.attach();
   }
 
@@ -152,8 +153,6 @@ export class Tab implements PaneOwner {
   }
 
   private applyControl(control: Control): void {
-    if (this.isWriter.value && control === "held")
-      showToast(`“${this.name.value}” lost control to another tab or user.`);
     this.taking = false;
     this.control.value = control;
     if (this.takeIfFree && control === "free") this.takeControl();

@@ -41,7 +41,7 @@ const light: typeof dark = {
   blue: "#2560c4",
   magenta: "#9040b5",
   cyan: "#107a86",
-  white: "#b4b7bd",
+  white: "#9a9fa8",
   brightBlack: "#6b717c",
   brightRed: "#d8443e",
   brightGreen: "#338c3f",
@@ -49,7 +49,7 @@ const light: typeof dark = {
   brightBlue: "#3875dc",
   brightMagenta: "#a555cb",
   brightCyan: "#168a97",
-  brightWhite: "#dcdee2",
+  brightWhite: "#c4c7cd",
 };
 
 export const terminalTheme = computed(() => (prefersLight.value ? light : dark));

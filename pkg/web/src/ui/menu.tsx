@@ -33,7 +33,12 @@ export function Menu({ label, children }: { label: string; children: ComponentCh
       >
         <Icon name="more" />
       </button>
-      {open && <div class="menu-items">{children}</div>}
+      {/* The focus moves first, so that a dialog opened from here has somewhere to return it. */}
+      {open && (
+        <div class="menu-items" onClickCapture={() => toggle.current?.focus()}>
+          {children}
+        </div>
+      )}
     </div>
   );
 }

@@ -5,6 +5,7 @@ import { FONT_SIZE } from "../../terminal/create";
 import { cellBox, fontSizeToFit } from "../../terminal/geometry";
 import type { Pane } from "../../terminal/pane";
 import { terminalTheme } from "../../terminal/theme";
+import { useReveal } from "../../ui/use-reveal";
 
 /** The window's panes, placed by cell. A window too large for the viewport gets a smaller font, and then scrolls. */
 export function Stage({ tab, layout }: { tab: Tab; layout: Layout }) {
@@ -31,6 +32,7 @@ export function Stage({ tab, layout }: { tab: Tab; layout: Layout }) {
 }
 
 function PaneSlot({ tab, pane, info, fontSize }: { tab: Tab; pane: Pane; info: PaneInfo; fontSize: number }) {
+  const slot = useReveal<HTMLDivElement>(info.active);
   const host = useRef<HTMLDivElement>(null);
   const theme = terminalTheme.value;
   const writer = tab.isWriter.value;
@@ -53,6 +55,7 @@ function PaneSlot({ tab, pane, info, fontSize }: { tab: Tab; pane: Pane; info: P
 
   return (
     <div
+      ref={slot}
       class={info.active ? "pane active" : "pane"}
       style={{ "--x": info.x, "--y": info.y, "--cols": info.cols, "--rows": info.rows }}
       onPointerDown={select}
