@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -58,6 +59,7 @@ func claim(ctx context.Context, path string) (*os.File, error) {
 // proves that we started them. Such a one is usually an orphaned backend, too
 // busy with a query to notice. The write-ahead log makes this safe.
 func killLeftovers(dir *os.File) {
+	defer lookAsOwner(dir)()
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
@@ -84,8 +86,7 @@ func killLeftovers(dir *os.File) {
 func clearStaleLocks(dir *os.File) error {
 	// A server started by hand holds no claim, yet its files are not stale.
 	pid, _ := readPidFile(dir.Name())
-	proc := "/proc/" + strconv.Itoa(pid)
-	if name, _ := os.ReadFile(proc + "/comm"); bytes.HasPrefix(name, []byte("post")) && leadsTo(proc+"/cwd", dir) {
+	if isPostgresIn(pid, dir) {
 		return fmt.Errorf("a PostgreSQL that was started by hand (pid %d) is using it; stop that one first", pid)
 	}
 	for _, name := range []string{"postmaster.pid", ".s.PGSQL." + postgresPort + ".lock"} {
@@ -94,6 +95,31 @@ func clearStaleLocks(dir *os.File) error {
 		}
 	}
 	return nil
+}
+
+func isPostgresIn(pid int, dir *os.File) bool {
+	proc := "/proc/" + strconv.Itoa(pid)
+	if name, _ := os.ReadFile(proc + "/comm"); string(name) != "postgres\n" && string(name) != "postmaster\n" {
+		return false
+	}
+	defer lookAsOwner(dir)()
+	return leadsTo(proc+"/cwd", dir)
+}
+
+// lookAsOwner makes this goroutine read files as dir's owner, until undo. In a
+// container, even root may not look into another account's processes.
+func lookAsOwner(dir *os.File) (undo func()) {
+	info, err := dir.Stat()
+	if err != nil || os.Geteuid() != 0 {
+		return func() {}
+	}
+	runtime.LockOSThread()
+	gid, _ := unix.SetfsgidRetGid(int(owner(info).Gid))
+	uid, _ := unix.SetfsuidRetUid(int(owner(info).Uid))
+	return func() {
+		_, _ = unix.Setfsuid(uid), unix.Setfsgid(gid)
+		runtime.UnlockOSThread()
+	}
 }
 
 // readPidFile reads postmaster.pid, whose eighth line is the server's status.
