@@ -34,9 +34,10 @@ lint: $(node_modules)
 	go tool -modfile=tools/go.mod golangci-lint run
 	cd pkg/web && npm run check
 
+# No cached results: Go cannot see what the programs that tests run depend on.
 test: setup-test lint
 	scripts/check-bundle
-	go test -race -timeout 20m ./...
+	go test -race -count=1 -timeout 20m ./...
 
 qualify: setup-test
 	OWLMUX_QUALIFY=1 go test -count=1 -timeout 2h ./qualification/...
