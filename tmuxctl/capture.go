@@ -1,0 +1,127 @@
+package tmuxctl
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Screen is the state of a pane's terminal, apart from its cells.
+type Screen struct {
+	Cols, Rows int
+	// CursorX equals Cols while a wrap is pending. CursorY ignores origin mode.
+	CursorX, CursorY        int
+	ScrollTop, ScrollBottom int
+	TabStops                []int
+
+	// Alternate says that the alternate screen shows. SavedX and SavedY are the
+	// main screen's cursor, or past the screen when none was saved.
+	Alternate      bool
+	SavedX, SavedY int
+
+	CursorVisible, Wrap, Origin, Insert            bool
+	ApplicationKeypad, ApplicationCursor           bool
+	MouseStandard, MouseButton, MouseAll, MouseSGR bool
+}
+
+func (s *Screen) columns() []column {
+	return []column{
+		{"pane_width", &s.Cols}, {"pane_height", &s.Rows}, {"cursor_x", &s.CursorX}, {"cursor_y", &s.CursorY},
+		{"scroll_region_upper", &s.ScrollTop}, {"scroll_region_lower", &s.ScrollBottom}, {"pane_tabs", &s.TabStops},
+		{"alternate_on", &s.Alternate}, {"alternate_saved_x", &s.SavedX}, {"alternate_saved_y", &s.SavedY},
+		{"cursor_flag", &s.CursorVisible}, {"wrap_flag", &s.Wrap}, {"origin_flag", &s.Origin}, {"insert_flag", &s.Insert},
+		{"keypad_flag", &s.ApplicationKeypad}, {"keypad_cursor_flag", &s.ApplicationCursor},
+		{"mouse_standard_flag", &s.MouseStandard}, {"mouse_button_flag", &s.MouseButton},
+		{"mouse_all_flag", &s.MouseAll}, {"mouse_sgr_flag", &s.MouseSGR},
+	}
+}
+
+// Snapshot is a pane at one instant.
+//
+// Rows hold SGR sequences, and SO and SI around line drawing. Both carry from
+// row to row: through History into Visible, and separately through Hidden.
+type Snapshot struct {
+	Screen
+	History []string
+	Visible []string
+	// Hidden is the main screen while the alternate one shows.
+	Hidden []string
+	// Pending is an escape sequence that the program has not finished.
+	Pending []byte
+	// Torn says that a hook let programs run while the snapshot was taken.
+	Torn bool
+}
+
+// Capture takes a snapshot with up to history rows of scrollback.
+//
+// While only one pane is busy, its [Output] before the reply is in the snapshot
+// and its Output after the reply is not. But tmux holds a reply behind all
+// earlier output, and meanwhile serves panes in turn. So if this pane had
+// Output and then another pane did, some of it may be newer than the snapshot.
+// [Pause] and [Resume] settle that.
+func Capture(t Target, history int) Command[Snapshot] {
+	target := t.quoted()
+	return Command[Snapshot]{
+		steps: []step{
+			captureStep(t, fmt.Sprintf("-e -N -S -%d", history)),
+			captureStep(t, "-e -N -a -q"),
+			captureStep(t, "-P -C"),
+			stepf("display-message -p -t %s %s", target, formatOf[Screen]()),
+		},
+		decode: decodeSnapshot,
+	}
+}
+
+// Pause stops the pane's [Output] to this client, and drops what tmux had
+// queued. The program runs on.
+func Pause(pane PaneID) Command[None] { return effect(flowStep(pane, "pause")) }
+
+// Resume ends a [Pause] and takes a snapshot in the same instant. All of the
+// pane's [Output] since Pause's reply is newer than the snapshot.
+func Resume(t Target, history int) Command[Snapshot] {
+	c := Capture(t, history)
+	c.steps = append([]step{flowStep(t.Pane, "continue")}, c.steps...)
+	c.decode = func(r reply) (Snapshot, error) {
+		r.steps = r.steps[1:]
+		return decodeSnapshot(r)
+	}
+	return c
+}
+
+// CaptureText returns the pane's rows as plain text, after up to history rows of scrollback.
+func CaptureText(t Target, history int) Command[[]string] {
+	return Command[[]string]{
+		steps:  []step{captureStep(t, fmt.Sprintf("-S -%d", history))},
+		decode: func(r reply) ([]string, error) { return r.steps[0], nil },
+	}
+}
+
+func flowStep(pane PaneID, state string) step {
+	return stepf("refresh-client -A %s", Quote(pane.String()+":"+state))
+}
+
+func captureStep(t Target, flags string) step {
+	return step{text: "capture-pane -p " + flags + " -t " + t.quoted(), verbatim: true}
+}
+
+func decodeSnapshot(r reply) (Snapshot, error) {
+	screen, err := parseOne[Screen](r.steps[3])
+	if err != nil {
+		return Snapshot{}, err
+	}
+	rows := r.steps[0]
+	if screen.Rows < 1 || screen.Rows > len(rows) {
+		return Snapshot{}, &Error{"the pane changed size while it was captured"}
+	}
+	split := len(rows) - screen.Rows
+	snapshot := Snapshot{
+		Screen:  screen,
+		History: rows[:split],
+		Visible: rows[split:],
+		Pending: unescape([]byte(strings.Join(r.steps[2], ""))),
+		Torn:    r.interrupted,
+	}
+	if screen.Alternate {
+		snapshot.Hidden = r.steps[1]
+	}
+	return snapshot, nil
+}

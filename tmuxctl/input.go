@@ -1,0 +1,67 @@
+package tmuxctl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// keysPerCommand is where send-keys -H is fastest; its cost is superlinear.
+const keysPerCommand = 256
+
+// SendKeys types bytes into a pane, unchanged. It first leaves copy mode, which
+// would swallow them. It does not wait at the [Gate], so for a pane known to be
+// in a mode, send [LeaveMode] before it.
+func SendKeys(t Target, keys []byte) Command[None] {
+	steps := LeaveMode(t).steps
+	for chunk := range slices.Chunk(keys, keysPerCommand) {
+		steps = append(steps, stepf("send-keys -H -t %s % x", t.quoted(), chunk))
+	}
+	return effect(steps...)
+}
+
+// LeaveMode takes a pane out of copy mode or any other mode.
+func LeaveMode(t Target) Command[None] {
+	return effect(stepf("copy-mode -q -t %s", t.quoted())).notifying()
+}
+
+// Paste pastes text as a terminal does: line ends become CR, and the text is
+// bracketed if the program asked for that. It leaves no buffer behind. The
+// result is false if the pane is dead, where tmux before 3.4 would crash.
+func Paste(t Target, text string) Command[bool] {
+	if strings.ContainsRune(text, 0) {
+		return Command[bool]{invalid: invalidError("tmux cannot paste text that holds a NUL byte")}
+	}
+	text = strings.ReplaceAll(withoutPasteEnd(text), "\r\n", "\n")
+	if text == "" {
+		return Command[bool]{invalid: invalidError("there is nothing to paste")}
+	}
+	buffer := "tmuxctl" + newMarker()
+	// if-shell runs even when its target is gone, so the pane's id is checked too.
+	alive := "#{==:#{pane_id}/#{pane_dead}," + t.Pane.String() + "/0}"
+	return Command[bool]{
+		notifies: true,
+		steps: append(LeaveMode(t).steps,
+			stepf("display-message -p -t %s %s", t.quoted(), Quote("#{pane_dead}")),
+			stepf("set-buffer -b %s -- %s", buffer, Quote(text)),
+			ifFormat("-t "+t.quoted(), alive,
+				fmt.Sprintf("paste-buffer -p -d -b %s -t %s", buffer, t.quoted()),
+				"delete-buffer -b "+buffer),
+		),
+		decode: func(r reply) (bool, error) { return slices.Equal(r.steps[1], []string{"0"}), nil },
+	}
+}
+
+// withoutPasteEnd removes the sequence that would end a bracketed paste early
+// and let the rest run, also where removing one forms another.
+func withoutPasteEnd(text string) string {
+	const end = "\x1b[201~"
+	out := make([]byte, 0, len(text))
+	for i := range len(text) {
+		out = append(out, text[i])
+		if start := len(out) - len(end); start >= 0 && string(out[start:]) == end {
+			out = out[:start]
+		}
+	}
+	return string(out)
+}

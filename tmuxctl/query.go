@@ -1,0 +1,160 @@
+package tmuxctl
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Server describes one run of a tmux server. PID and Started together tell it
+// from other runs within one boot.
+type Server struct {
+	Version string
+	PID     int
+	Started time.Time
+}
+
+func (s *Server) columns() []column {
+	return []column{{"version", &s.Version}, {"pid", &s.PID}, {"start_time", &s.Started}}
+}
+
+// Session describes a session. Pane and Command are those of its active pane.
+type Session struct {
+	ID       SessionID
+	Name     string
+	Windows  int
+	Activity time.Time
+	Pane     PaneID
+	Command  string
+}
+
+func (s *Session) columns() []column {
+	return []column{
+		{"session_id", &s.ID}, {"session_name", &s.Name}, {"session_windows", &s.Windows},
+		{"window_activity", &s.Activity}, {"pane_id", &s.Pane}, {"pane_current_command", &s.Command},
+	}
+}
+
+// Window describes a window of a session.
+type Window struct {
+	ID                   WindowID
+	Index                int
+	Name                 string
+	Cols, Rows           int
+	Active, Bell, Zoomed bool
+}
+
+func (w *Window) columns() []column {
+	return []column{
+		{"window_id", &w.ID}, {"window_index", &w.Index}, {"window_name", &w.Name},
+		{"window_width", &w.Cols}, {"window_height", &w.Rows},
+		{"window_active", &w.Active}, {"window_bell_flag", &w.Bell}, {"window_zoomed_flag", &w.Zoomed},
+	}
+}
+
+// Pane describes a pane and its place in its window.
+type Pane struct {
+	ID                   PaneID
+	Window               WindowID
+	X, Y, Cols, Rows     int
+	PID                  int
+	Command              string
+	Active, Dead, InMode bool
+}
+
+func (p *Pane) columns() []column {
+	return []column{
+		{"pane_id", &p.ID}, {"window_id", &p.Window},
+		{"pane_left", &p.X}, {"pane_top", &p.Y}, {"pane_width", &p.Cols}, {"pane_height", &p.Rows},
+		{"pane_pid", &p.PID}, {"pane_current_command", &p.Command},
+		{"pane_active", &p.Active}, {"pane_dead", &p.Dead}, {"pane_in_mode", &p.InMode},
+	}
+}
+
+// Attached describes a client that is attached to a session.
+type Attached struct {
+	Session SessionID
+	// Term is the client's TERM. A control client has no use for one, so it can
+	// label itself with it.
+	Term string
+}
+
+func (a *Attached) columns() []column {
+	return []column{{"session_id", &a.Session}, {"client_termname", &a.Term}}
+}
+
+// ServerState is the result of [Survey].
+type ServerState struct {
+	Server
+	Sessions []Session
+	Clients  []Attached
+}
+
+// Survey lists the server's sessions and attached clients.
+func Survey() Command[ServerState] {
+	return Command[ServerState]{
+		steps: []step{
+			stepf("display-message -p %s", formatOf[Server]()),
+			stepf("list-sessions -F %s", formatOf[Session]()),
+			// list-clients fails on a server without sessions, where list-sessions prints nothing.
+			ifFormat("", "#{S:1}", "list-clients -F "+formatOf[Attached](), "list-sessions"),
+		},
+		decode: func(r reply) (ServerState, error) {
+			server, err1 := parseOne[Server](r.steps[0])
+			sessions, err2 := parseAll[Session](r.steps[1])
+			clients, err3 := parseAll[Attached](r.steps[2])
+			return ServerState{server, sessions, clients}, errors.Join(err1, err2, err3)
+		},
+	}
+}
+
+// SessionState is the result of [Describe].
+type SessionState struct {
+	Session Session
+	Windows []Window
+	Panes   []Pane
+	Clients []Attached
+}
+
+// Describe lists one session's windows, panes and attached clients.
+func Describe(id SessionID) Command[SessionState] {
+	target := Quote(id.String() + ":")
+	return Command[SessionState]{
+		steps: []step{
+			stepf("list-windows -t %s -F %s", target, formatOf[Window]()),
+			stepf("list-panes -s -t %s -F %s", target, formatOf[Pane]()),
+			stepf("list-clients -t %s -F %s", target, formatOf[Attached]()),
+			stepf("display-message -p -t %s %s", target, formatOf[Session]()),
+		},
+		decode: func(r reply) (SessionState, error) {
+			windows, err1 := parseAll[Window](r.steps[0])
+			panes, err2 := parseAll[Pane](r.steps[1])
+			clients, err3 := parseAll[Attached](r.steps[2])
+			session, err4 := parseOne[Session](r.steps[3])
+			return SessionState{session, windows, panes, clients}, errors.Join(err1, err2, err3, err4)
+		},
+	}
+}
+
+// Locate returns a target for a pane, in one of the sessions that hold it.
+func Locate(id PaneID) Command[Target] {
+	return Command[Target]{
+		steps: []step{stepf("list-panes -t %s -F %s", Quote(id.String()), formatOf[Target]())},
+		decode: func(r reply) (Target, error) {
+			targets, err := parseAll[Target](r.steps[0])
+			if err != nil {
+				return Target{}, err
+			}
+			i := slices.IndexFunc(targets, func(t Target) bool { return t.Pane == id })
+			if i < 0 {
+				return Target{}, &Error{fmt.Sprintf("can't find pane: %s", id)}
+			}
+			return targets[i], nil
+		},
+	}
+}
+
+func (t *Target) columns() []column {
+	return []column{{"session_id", &t.Session}, {"pane_id", &t.Pane}}
+}

@@ -1,0 +1,49 @@
+package tmuxctl
+
+import (
+	"errors"
+	"strings"
+)
+
+// Script is a command prepared for a plain tmux process, which attaches to
+// nothing and so disturbs nothing:
+//
+//	tmux -u -N source-file -
+type Script[T any] struct {
+	// Input goes to that process's standard input.
+	Input string
+
+	command Command[T]
+	marker  string
+}
+
+// Script prepares the command for a plain tmux process.
+func (c Command[T]) Script() (Script[T], error) {
+	if c.invalid != nil {
+		return Script[T]{}, c.invalid
+	}
+	marker := newMarker()
+	var steps []step
+	for _, s := range c.steps {
+		steps = append(steps, s, printMarker(marker))
+	}
+	return Script[T]{Input: joinSteps(steps), command: c, marker: marker}, nil
+}
+
+// Result decodes the standard output of a process that exited with status 0.
+func (s Script[T]) Result(stdout []byte) (T, error) {
+	var r reply
+	var lines []string
+	for line := range strings.SplitSeq(string(stdout), "\n") {
+		if line == s.marker {
+			r.steps, lines = append(r.steps, lines), nil
+		} else {
+			lines = append(lines, line)
+		}
+	}
+	if len(r.steps) != len(s.command.steps) {
+		var zero T
+		return zero, errors.New("tmux stopped before the end of the command")
+	}
+	return s.command.decode(r)
+}

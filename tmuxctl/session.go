@@ -1,0 +1,82 @@
+package tmuxctl
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// AttachArgs returns the arguments that make tmux a control client of a
+// session. The client exits without attaching if the server is not the given
+// one. It starts no server, leaves the session's environment alone, and has no
+// say in window sizes until [SetSize].
+func AttachArgs(server Server, id SessionID) []string {
+	same := fmt.Sprintf("#{==:#{pid}/#{start_time},%d/%d}", server.PID, server.Started.Unix())
+	return []string{"-u", "-N", "-C", "if-shell", "-F", same, "attach-session -E -f ignore-size -t " + Quote(id.String())}
+}
+
+// Created is the result of [NewSession].
+type Created struct {
+	Server  Server
+	Session Session
+}
+
+// NewSession creates a detached session. With an empty name tmux picks one, and
+// it may rewrite a given one, so read the name from the result.
+func NewSession(name string, cols, rows int) Command[Created] {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return Command[Created]{invalid: invalidError("a session name cannot hold control characters")}
+	}
+	create := stepf("new-session -d -x %d -y %d -P -F %s", cols, rows, formatOf[Session]())
+	if name != "" {
+		create.text += " -s " + Quote(escapeFormat(name))
+	}
+	return Command[Created]{
+		notifies: true,
+		steps:    []step{create, stepf("display-message -p %s", formatOf[Server]())},
+		decode: func(r reply) (Created, error) {
+			session, err1 := parseOne[Session](r.steps[0])
+			server, err2 := parseOne[Server](r.steps[1])
+			return Created{server, session}, errors.Join(err1, err2)
+		},
+	}
+}
+
+// SelectWindow makes a window the session's current one.
+func SelectWindow(session SessionID, window WindowID) Command[None] {
+	return effect(stepf("select-window -t %s", Quote(session.String()+":"+window.String()))).notifying()
+}
+
+// SelectPane makes a pane its window's active one.
+func SelectPane(t Target) Command[None] {
+	return effect(stepf("select-pane -t %s", t.quoted())).notifying()
+}
+
+// SetSize gives this client a size, which tmux applies to the session's windows.
+func SetSize(cols, rows int) Command[None] {
+	return effect(stepf("refresh-client -f %s", Quote("!ignore-size")), sizeStep(cols, rows))
+}
+
+// YieldSize lets other clients decide the size again. It repeats the size last
+// set, since only a size makes tmux recalculate.
+func YieldSize(cols, rows int) Command[None] {
+	return effect(step{text: "refresh-client -f ignore-size"}, sizeStep(cols, rows))
+}
+
+func sizeStep(cols, rows int) step { return stepf("refresh-client -C %dx%d", cols, rows) }
+
+// BecomeLatest makes this client the session's most recently active one, whose
+// size wins by default. Keys and sizes do not count as activity.
+func BecomeLatest(id SessionID) Command[None] {
+	return effect(stepf("select-window -t %s", Quote(id.String()+":")))
+}
+
+// WatchPanes subscribes to what tmux otherwise changes in silence: a pane's
+// process, its command and its death, and a window's bell. tmux checks once a
+// second and sends [SubscriptionChanged].
+func WatchPanes() Command[None] {
+	return effect(stepf("refresh-client -B %s",
+		Quote("panes:%*:#{pane_pid} #{pane_dead} #{window_bell_flag} #{s/[\001-\037]/?/:pane_current_command}")))
+}
