@@ -1,0 +1,42 @@
+// Package migrations owns the database schema. It does not know what the tables are used for.
+package migrations
+
+import (
+	"context"
+	"embed"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+//go:embed *.sql
+var files embed.FS
+
+// Apply brings the schema up to date. Nodes that start together take turns.
+func Apply(ctx context.Context, pool *pgxpool.Pool) error {
+	const pollSeconds, polls = 1, 300
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(pollSeconds, polls))
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), files, goose.WithSessionLocker(locker))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = provider.Close() }()
+
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("cannot migrate the database: %w; its user needs the right to create tables and functions", err)
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if stored > known {
+		return fmt.Errorf("the database has schema version %d and this build knows only %d; run the newer OwlMux that wrote it", stored, known)
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package ownership
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// ErrFenced is wrapped by every error from an incarnation that may no longer act.
+var ErrFenced = errors.New("this node is fenced")
+
+// ErrStopped is wrapped too when the fence came from [Incarnation.Stop].
+var ErrStopped = errors.New("it is stopping")
+
+var errDeadline = errors.New("its lease could not be renewed in time")
+
+// Incarnation is one life of a node: from the grant of a lease to its fence.
+// Nothing brings it back.
+type Incarnation struct {
+	id     uuid.UUID
+	ledger Ledger
+	clock  Clock
+	timing Timing
+
+	ctx     context.Context // ends at the fence, and says why
+	fence   context.CancelCauseFunc
+	stopped chan struct{} // closed once no socket of ours can write
+
+	mu       sync.Mutex
+	deadline time.Duration
+	sockets  map[*Socket]struct{}
+}
+
+// Start obtains a lease for a new incarnation of node, and keeps it renewed.
+func Start(ctx context.Context, ledger Ledger, clock Clock, timing Timing, node string) (*Incarnation, error) {
+	if err := timing.Validate(); err != nil {
+		return nil, err
+	}
+	in := &Incarnation{
+		id: uuid.New(), ledger: ledger, clock: clock, timing: timing,
+		stopped: make(chan struct{}), sockets: map[*Socket]struct{}{},
+	}
+	in.deadline = clock() + timing.usable()
+
+	ctx, cancel := context.WithTimeout(ctx, timing.attempt())
+	defer cancel()
+	if err := ledger.Grant(ctx, in.id, node, timing.TTL); err != nil {
+		return nil, err
+	}
+	in.ctx, in.fence = context.WithCancelCause(context.Background())
+	go in.renew()
+	go in.watch()
+	return in, nil
+}
+
+// ID identifies the incarnation in the ledger.
+func (in *Incarnation) ID() uuid.UUID { return in.id }
+
+// Context ends at the fence. It may notice late; [Incarnation.Check] decides.
+func (in *Incarnation) Context() context.Context { return in.ctx }
+
+// Check reads the clock, and returns nil only if the incarnation may act now.
+func (in *Incarnation) Check() error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.checkLocked()
+}
+
+func (in *Incarnation) checkLocked() error {
+	if in.clock() >= in.deadline {
+		in.fenceBecause(errDeadline)
+	}
+	return context.Cause(in.ctx)
+}
+
+func (in *Incarnation) fenceBecause(cause error) { in.fence(fmt.Errorf("%w: %w", ErrFenced, cause)) }
+
+// Remaining is the time until the deadline.
+func (in *Incarnation) Remaining() time.Duration {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return max(in.deadline-in.clock(), 0)
+}
+
+// Stop fences the incarnation if it is not yet, and once all its sockets are
+// closed gives up the lease, and with it every claim. If that fails it can be
+// repeated, or the lease left to expire.
+func (in *Incarnation) Stop(ctx context.Context) error {
+	in.fenceBecause(ErrStopped)
+	<-in.stopped
+	ctx, cancel := context.WithTimeout(ctx, in.timing.attempt())
+	defer cancel()
+	return in.ledger.Surrender(ctx, in.id)
+}
+
+func (in *Incarnation) renew() {
+	for wait := in.timing.renewEvery(); in.sleep(wait); {
+		before := in.clock()
+		err := in.attempt(func(ctx context.Context) error { return in.ledger.Renew(ctx, in.id, in.timing.TTL) })
+		switch {
+		case err == nil:
+			in.extend(before + in.timing.usable())
+			wait = in.timing.renewEvery() - (in.clock() - before)
+		case errors.Is(err, ErrExpired):
+			in.fenceBecause(err)
+		default:
+			wait = in.timing.retryEvery()
+		}
+	}
+}
+
+// extend ignores a reply that arrives after the old deadline.
+func (in *Incarnation) extend(deadline time.Duration) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.checkLocked() == nil {
+		in.deadline = deadline
+	}
+}
+
+// watch closes the sockets at the fence, even if nothing tries to write. It
+// wakes often enough to notice a suspend, which timers sleep through.
+func (in *Incarnation) watch() {
+	for awake := true; awake; {
+		awake = in.sleep(min(in.Remaining(), in.timing.renewEvery()))
+	}
+	in.mu.Lock()
+	sockets := in.sockets
+	in.sockets = nil
+	in.mu.Unlock()
+	for socket := range sockets {
+		socket.Reset()
+	}
+	close(in.stopped)
+}
+
+// sleep reports whether the incarnation may still act after d.
+func (in *Incarnation) sleep(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-in.ctx.Done():
+	}
+	return in.Check() == nil
+}
+
+// attempt makes one bounded call to the ledger. It belongs to the incarnation,
+// so no cancelled request can cut a transition short.
+func (in *Incarnation) attempt(call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(in.ctx, in.timing.attempt())
+	defer cancel()
+	return call(ctx)
+}

@@ -1,0 +1,46 @@
+package ownership
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Ledger is the shared record of leases and claims. An error other than those
+// named leaves the outcome unknown.
+type Ledger interface {
+	Grant(ctx context.Context, incarnation uuid.UUID, node string, ttl time.Duration) error
+	// Renew returns [ErrExpired] for a lease that is over.
+	Renew(ctx context.Context, incarnation uuid.UUID, ttl time.Duration) error
+	// Surrender ends a lease whose holder can no longer write.
+	Surrender(ctx context.Context, incarnation uuid.UUID) error
+
+	// Claim returns the new epoch, or [ErrExpired], [ErrStale] or a [*HeldError].
+	// Repeating it for the same connection changes nothing.
+	Claim(ctx context.Context, route Route, incarnation, connection uuid.UUID) (epoch int64, err error)
+	// Release undoes that connection's claim, if it has one or is about to.
+	Release(ctx context.Context, machine, connection uuid.UUID) error
+}
+
+// Route is a Machine, as of the revision under which its relay was authenticated.
+type Route struct {
+	Machine  uuid.UUID
+	Revision int64
+}
+
+// The ledger's refusals.
+var (
+	ErrExpired = errors.New("the lease has expired")
+	ErrStale   = errors.New("access to the Machine has changed")
+)
+
+// HeldError says that another connection has the Machine, for at most Wait
+// unless its node renews.
+type HeldError struct{ Wait time.Duration }
+
+func (e *HeldError) Error() string {
+	return fmt.Sprintf("another connection holds the Machine, with %s left on its lease", e.Wait.Round(time.Millisecond))
+}
