@@ -1,0 +1,170 @@
+package tunnel
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/google/uuid"
+	"github.com/hashicorp/yamux"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+)
+
+// Caller is a relay that has connected to a node and is not yet trusted.
+type Caller struct {
+	ws       *websocket.Conn
+	greeting greeting
+	origin   string
+}
+
+// CheckProtocol refuses a request for any other version of the protocol.
+func CheckProtocol(r *http.Request) error {
+	if r.Header.Get("Sec-WebSocket-Protocol") != Protocol {
+		return problem.New(problem.Invalid, "This server speaks only %s. Use the owlmux-relay that was built with it.", Protocol)
+	}
+	return nil
+}
+
+// Accept upgrades a relay's request. origin is the Deployment's own.
+func Accept(w http.ResponseWriter, r *http.Request, deployment uuid.UUID, origin string) (*Caller, error) {
+	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{Protocol}})
+	if err != nil {
+		return nil, err
+	}
+	return &Caller{ws, greeting{deployment, rand.Text()}, origin}, nil
+}
+
+// Close ends the connection.
+func (c *Caller) Close() { _ = c.ws.CloseNow() }
+
+// Refuse tells the relay why it is turned away, if it still listens.
+func (c *Caller) Refuse(ctx context.Context, cause error) { _ = send(ctx, c.ws, verdictOn(cause)) }
+
+// Authenticate challenges the relay to prove the key that keyOf gives for its Machine.
+func (c *Caller) Authenticate(ctx context.Context, keyOf func(machine uuid.UUID) (ed25519.PublicKey, error)) error {
+	if err := send(ctx, c.ws, c.greeting); err != nil {
+		return err
+	}
+	var id identity
+	if err := receive(ctx, c.ws, helloTimeout, &id); err != nil {
+		return err
+	}
+	key, err := keyOf(id.Machine)
+	if err != nil {
+		return err
+	}
+	return id.verify(key, c.greeting, c.origin)
+}
+
+// Admit tells an authenticated relay that it is served.
+func (c *Caller) Admit(ctx context.Context) (*Link, error) { return c.open(ctx, verdict{}) }
+
+func (c *Caller) open(ctx context.Context, v verdict) (*Link, error) {
+	if err := send(ctx, c.ws, v); err != nil {
+		return nil, err
+	}
+	session, err := multiplex(c.ws, yamux.Client)
+	return &Link{session}, err
+}
+
+// Token reads an enrolling relay's token.
+func (c *Caller) Token(ctx context.Context) (string, error) {
+	var message tokenMessage
+	err := receive(ctx, c.ws, helloTimeout, &message)
+	return message.Token, err
+}
+
+// Enroll makes the offer, and calls prove each time the relay says it is ready,
+// until that succeeds or the relay leaves.
+func (c *Caller) Enroll(ctx context.Context, offer Offer, prove func(*Link, ed25519.PublicKey, ssh.PublicKey) error) error {
+	offer.greeting = c.greeting
+	link, err := c.open(ctx, verdict{Offer: &offer})
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, link.Close)()
+
+	conn, err := link.session.Accept()
+	if err != nil {
+		return err
+	}
+	for control := newLineStream(conn); ; {
+		var ready readiness
+		if err := control.receive(time.Time{}, &ready); err != nil {
+			return err
+		}
+		ready.Machine = offer.Machine
+		hostKey, err := ssh.ParsePublicKey(ready.HostKey)
+		if err != nil {
+			err = problem.New(problem.Invalid, "The relay sent a host key that cannot be read. Give sshd an Ed25519 host key.")
+		} else if err = ready.verify(ready.RelayKey, c.greeting, c.origin); err == nil {
+			err = prove(link, ready.RelayKey, hostKey)
+		}
+		if sendErr := control.send(verdictOn(err)); sendErr != nil || err == nil {
+			return sendErr
+		}
+	}
+}
+
+// Link is a node's way to one Machine's sshd.
+type Link struct{ session *yamux.Session }
+
+// Done is closed when the link has ended.
+func (l *Link) Done() <-chan struct{} { return l.session.CloseChan() }
+
+// Close ends the link and all its streams.
+func (l *Link) Close() { _ = l.session.Close() }
+
+// Answers reports whether the relay answers a ping in time.
+func (l *Link) Answers() bool {
+	_, err := l.session.Ping()
+	return err == nil
+}
+
+// Dial opens a connection to sshd. It does not wait for the relay: if sshd is
+// down, the first read says so.
+func (l *Link) Dial() (net.Conn, error) {
+	stream, err := l.session.Open()
+	if err != nil {
+		return nil, err
+	}
+	return &sshdStream{Conn: stream}, nil
+}
+
+var errSSHDDown = problem.New(problem.SSHDDown, "The relay is connected, but sshd on the Machine does not answer. Start sshd there.")
+
+type sshdStream struct {
+	net.Conn
+	answered atomic.Bool
+}
+
+func (s *sshdStream) Read(p []byte) (int, error) {
+	if !s.answered.Load() {
+		var status [1]byte
+		if _, err := io.ReadFull(s.Conn, status[:]); err != nil {
+			return 0, problem.ErrLinkLost
+		}
+		if status[0] != sshdAnswered {
+			return 0, errSSHDDown
+		}
+		s.answered.Store(true)
+	}
+	return s.Conn.Read(p)
+}
+
+// Close also ends a blocked read, which yamux's half-close would not.
+func (s *sshdStream) Close() error {
+	return errors.Join(s.Conn.Close(), s.SetDeadline(time.Now()))
+}

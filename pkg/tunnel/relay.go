@@ -1,0 +1,203 @@
+package tunnel
+
+import (
+	"context"
+	"crypto/ed25519"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/google/uuid"
+	"github.com/hashicorp/yamux"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+)
+
+// maxStreams bounds what a node can make a relay hold open.
+const maxStreams = 64
+
+// Dialer is a relay's way to its Deployment.
+type Dialer struct {
+	Server *url.URL
+	// Transport is nil for the default, which honours HTTPS_PROXY and the system's roots.
+	Transport http.RoundTripper
+	// SSHD is the only address that streams lead to.
+	SSHD netip.AddrPort
+	Key  ed25519.PrivateKey
+}
+
+func (d Dialer) dial(ctx context.Context, path string) (*websocket.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	// The library closes the response's body.
+	ws, response, err := websocket.Dial(ctx, d.Server.JoinPath(path).String(), &websocket.DialOptions{ //nolint:bodyclose
+		Subprotocols: []string{Protocol},
+		HTTPClient: &http.Client{
+			Transport:     d.Transport,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	})
+	if err == nil {
+		return ws, nil
+	}
+	if response == nil {
+		return nil, fmt.Errorf("cannot reach %s: %w; check the address, and that the server runs", d.Server, err)
+	}
+	var refusal problem.Problem
+	if response.Body != nil && json.NewDecoder(response.Body).Decode(&refusal) == nil && refusal.Code != "" {
+		return nil, &refusal
+	}
+	return nil, fmt.Errorf("%s answered %q; give the Deployment's exact URL, and let any proxy pass WebSockets", d.Server, response.Status)
+}
+
+// Serve connects as a Machine, calls connected once admitted, and forwards until
+// the link ends. When it returns, every stream to sshd is closed.
+func (d Dialer) Serve(ctx context.Context, deployment, machine uuid.UUID, connected func()) error {
+	ws, err := d.dial(ctx, ServePath)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = ws.CloseNow() }()
+
+	var g greeting
+	if err := receive(ctx, ws, patience, &g); err != nil {
+		return err
+	}
+	if g.Deployment != deployment {
+		return problem.New(problem.Unauthenticated,
+			"%s is not the Deployment that this relay enrolled with. Restore that server's database, or enroll again.", d.Server)
+	}
+	if _, err := ask(ctx, ws, sign(d.Key, g, machine, Origin(d.Server))); err != nil {
+		return err
+	}
+	session, err := multiplex(ws, yamux.Server)
+	if err != nil {
+		return err
+	}
+	connected()
+	return d.forward(ctx, session)
+}
+
+func ask(ctx context.Context, ws *websocket.Conn, message any) (verdict, error) {
+	var v verdict
+	if err := send(ctx, ws, message); err != nil {
+		return v, err
+	}
+	if err := receive(ctx, ws, verdictTimeout, &v); err != nil {
+		return v, err
+	}
+	return v, v.err()
+}
+
+func (d Dialer) forward(ctx context.Context, session *yamux.Session) error {
+	var streams sync.WaitGroup
+	defer streams.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = session.Close() })
+
+	slots := make(chan struct{}, maxStreams)
+	for {
+		stream, err := session.Accept()
+		if err != nil {
+			return fmt.Errorf("the connection to the server ended: %w", err)
+		}
+		select {
+		case slots <- struct{}{}:
+			streams.Go(func() {
+				d.splice(ctx, stream)
+				<-slots
+			})
+		default:
+			_ = stream.Close()
+		}
+	}
+}
+
+func (d Dialer) splice(ctx context.Context, stream net.Conn) {
+	defer func() { _ = stream.Close() }()
+	sshd, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, "tcp", d.SSHD.String())
+	if err != nil {
+		_, _ = stream.Write([]byte{sshdRefused})
+		return
+	}
+	hangUp := func() { _ = sshd.Close() }
+	defer hangUp()
+	defer context.AfterFunc(ctx, hangUp)()
+
+	// Whichever side ends first ends the other; why is for SSH to say.
+	go func() {
+		_, _ = io.Copy(sshd, stream)
+		hangUp()
+	}()
+	if _, err := stream.Write([]byte{sshdAnswered}); err == nil {
+		_, _ = io.Copy(stream, sshd)
+	}
+}
+
+// Enrollment is a token that has been used, on a connection that is still open.
+type Enrollment struct {
+	Offer
+	dialer  Dialer
+	control lineStream
+	stop    func()
+}
+
+// Enroll uses up token. Until the enrollment is closed, the node can reach sshd.
+func (d Dialer) Enroll(ctx context.Context, token string) (_ *Enrollment, err error) {
+	ws, err := d.dial(ctx, EnrollPath)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = ws.CloseNow()
+		}
+	}()
+	v, err := ask(ctx, ws, tokenMessage{token})
+	if err != nil {
+		return nil, err
+	}
+	if v.Offer == nil {
+		return nil, fmt.Errorf("%s made no offer; check that it is an OwlMux server", d.Server)
+	}
+	session, err := multiplex(ws, yamux.Server)
+	if err != nil {
+		return nil, err
+	}
+	control, err := session.Open()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var forwarding sync.WaitGroup
+	forwarding.Go(func() { _ = d.forward(ctx, session) })
+	return &Enrollment{*v.Offer, d, newLineStream(control), func() { cancel(); forwarding.Wait() }}, nil
+}
+
+// Prove asks the node to log in, expecting hostKey. After a
+// [*problem.Problem] it can be called again.
+func (e *Enrollment) Prove(hostKey ssh.PublicKey) error {
+	key := e.dialer.Key
+	public, _ := key.Public().(ed25519.PublicKey)
+	var v verdict
+	err := e.control.send(readiness{sign(key, e.greeting, e.Machine, Origin(e.dialer.Server)), public, hostKey.Marshal()})
+	if err == nil {
+		err = e.control.receive(time.Now().Add(verdictTimeout), &v)
+	}
+	if err != nil {
+		return fmt.Errorf("the connection to the server ended: %w", err)
+	}
+	return v.err()
+}
+
+// Close ends the connection.
+func (e *Enrollment) Close() { e.stop() }
