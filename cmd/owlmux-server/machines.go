@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/catalog"
+)
+
+type machinesAdd struct {
+	Name       string `arg:"" help:"What to call the Machine."`
+	User       string `required:"" placeholder:"ACCOUNT" help:"The Unix account whose tmux to show."`
+	TmuxSocket string `placeholder:"PATH" help:"tmux's socket on the Machine, if not the default."`
+	Tmux       string `placeholder:"PATH" help:"The tmux binary on the Machine, if it is not found."`
+	connection
+	output
+}
+
+func (c machinesAdd) Run(ctx context.Context, client api.Client) error {
+	return invite(ctx, client, c.output, func() (catalog.Invitation, error) {
+		return client.AddMachine(ctx, catalog.Spec{Name: c.Name, User: c.User, TmuxSocket: c.TmuxSocket, Tmux: c.Tmux})
+	})
+}
+
+type machinesReenroll struct {
+	Name string `arg:"" help:"The Machine."`
+	connection
+	output
+}
+
+func (c machinesReenroll) Run(ctx context.Context, client api.Client) error {
+	return invite(ctx, client, c.output, func() (catalog.Invitation, error) { return client.Reenroll(ctx, c.Name) })
+}
+
+// invite prints steps for a person, and JSON for anything else.
+func invite(ctx context.Context, client api.Client, o output, obtain func() (catalog.Invitation, error)) error {
+	// This comes first, so that its failure cannot lose a token.
+	deployment, err := client.Deployment(ctx)
+	if err != nil {
+		return err
+	}
+	invitation, err := obtain()
+	if err != nil {
+		return err
+	}
+	if o.JSON || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return printJSON(invitation)
+	}
+	fmt.Printf(`On %s:
+
+  1. Add this line to the account's ~/.ssh/authorized_keys:
+
+     %s
+
+  2. Run:
+
+     owlmux-relay enroll --server %s && owlmux-relay run
+
+  3. Paste this token when asked. It works once, until %s:
+
+     %s
+
+`, invitation.Name, invitation.AuthorizedKey, shellWord(cmp.Or(deployment.URL, client.URL.String())),
+		invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token) //nolint:gosmopolitan // the operator's own clock
+	return nil
+}
+
+type machinesRemove struct {
+	Name string `arg:"" help:"The Machine."`
+	connection
+}
+
+func (c machinesRemove) Run(ctx context.Context, client api.Client) error {
+	return client.RemoveMachine(ctx, c.Name)
+}
+
+type machinesList struct {
+	connection
+	output
+}
+
+func (c machinesList) Run(ctx context.Context, client api.Client) error {
+	machines, err := client.Machines(ctx)
+	if err != nil {
+		return err
+	}
+	return printList(c.output, machines, "NAME\tUSER\tSTATE\tONLINE\tOWNER\tEPOCH", func(m catalog.Machine) []any {
+		return []any{m.Name, m.User, m.State, map[bool]string{true: "yes", false: "no"}[m.Online], cmp.Or(m.Owner, "-"), m.Epoch}
+	})
+}
+
+type nodesList struct {
+	connection
+	output
+}
+
+func (c nodesList) Run(ctx context.Context, client api.Client) error {
+	nodes, err := client.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	return printList(c.output, nodes, "NAME\tSTATE\tMACHINES", func(n ownership.Node) []any { return []any{n.Name, n.State, n.Machines} })
+}

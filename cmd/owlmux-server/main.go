@@ -1,0 +1,59 @@
+// Command owlmux-server is an OwlMux node, and the operator's commands. It owns
+// the command line only; every command but serve goes through the HTTP API.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/owlmux/owlmux/pkg/version"
+)
+
+type commands struct {
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
+	Serve    serveCommand `cmd:"" help:"Run a node."`
+	Machines struct {
+		Add      machinesAdd      `cmd:"" help:"Add a Machine, and print what enrolls it."`
+		List     machinesList     `cmd:"" help:"List the Machines."`
+		Reenroll machinesReenroll `cmd:"" help:"Lock out a Machine's relay, and print a new token."`
+		Remove   machinesRemove   `cmd:"" help:"Forget a Machine. Its sessions keep running."`
+	} `cmd:"" help:"Manage Machines."`
+	Nodes struct {
+		List nodesList `cmd:"" help:"List the nodes."`
+	} `cmd:"" help:"Look at the nodes."`
+	Sessions struct {
+		List sessionsList `cmd:"" help:"List a Machine's tmux sessions."`
+	} `cmd:"" help:"Look at tmux sessions."`
+	Pane struct {
+		Capture paneCapture `cmd:"" help:"Print a pane's text."`
+		Send    paneSend    `cmd:"" help:"Type standard input into a pane."`
+	} `cmd:"" help:"Read and type into panes."`
+}
+
+func main() {
+	hostname, _ := os.Hostname()
+	parsed := kong.Parse(&commands{},
+		kong.Name("owlmux-server"),
+		kong.Description("The tmux sessions of all your machines, in a browser."),
+		kong.DefaultEnvars("OWLMUX"),
+		kong.ShortUsageOnError(),
+		kong.BindTo(context.Background(), (*context.Context)(nil)),
+		kong.Vars{"version": "owlmux-server " + version.String(), "data": defaultDataDir(), "hostname": hostname},
+	)
+	if err := parsed.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "owlmux-server:", describe(err))
+		os.Exit(1)
+	}
+}
+
+func defaultDataDir() string {
+	if base := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(base) {
+		return filepath.Join(base, "owlmux")
+	}
+	return "~/.local/share/owlmux"
+}

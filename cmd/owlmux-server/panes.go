@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/tmuxhost"
+)
+
+type sessionsList struct {
+	Machine string `arg:"" help:"The Machine."`
+	connection
+	output
+}
+
+func (c sessionsList) Run(ctx context.Context, client api.Client) error {
+	sessions, err := client.Sessions(ctx, c.Machine)
+	if err != nil {
+		return err
+	}
+	return printList(c.output, sessions, "ID\tNAME\tWINDOWS\tCOMMAND", func(s tmuxhost.Session) []any {
+		return []any{s.ID, s.Name, s.Windows, s.Command}
+	})
+}
+
+type paneArguments struct {
+	Machine string `arg:"" help:"The Machine."`
+	Target  string `arg:"" help:"A session's name, for its active pane, or a pane id such as %3."`
+}
+
+type paneCapture struct {
+	paneArguments
+	History int `placeholder:"ROWS" help:"Also print this many rows of scrollback."`
+	connection
+	output
+}
+
+func (c paneCapture) Run(ctx context.Context, client api.Client) error {
+	capture, err := client.Capture(ctx, c.Machine, c.Target, c.History)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(capture)
+	}
+	_, err = fmt.Print(capture.Text)
+	return err
+}
+
+type paneSend struct {
+	paneArguments
+	TakeOver bool `help:"Type even if someone else has control, which they then lose."`
+	connection
+}
+
+func (c paneSend) Run(ctx context.Context, client api.Client) error {
+	// One byte past the limit is enough for the server to refuse it all.
+	keys, err := io.ReadAll(io.LimitReader(os.Stdin, api.MaxSend+1))
+	if err != nil {
+		return err
+	}
+	return client.Send(ctx, c.Machine, c.Target, keys, c.TakeOver)
+}

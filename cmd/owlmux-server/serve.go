@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/logging"
+	"github.com/owlmux/owlmux/pkg/node"
+	"github.com/owlmux/owlmux/pkg/target"
+	"github.com/owlmux/owlmux/pkg/tunnel"
+)
+
+type serveCommand struct {
+	Listen      string        `default:"127.0.0.1:8080" help:"Address for the page, the API and relays."`
+	Data        string        `default:"${data}" type:"path" help:"Directory for the private database and generated keys."`
+	Local       bool          `help:"Also serve this host's tmux, through a private sshd and relay."`
+	PublicURL   string        `placeholder:"URL" help:"The address that browsers and relays use, if not each request's Host."`
+	DatabaseURL string        `placeholder:"URL" help:"PostgreSQL to use. Without it, a private one runs in the data directory."`
+	Node        string        `default:"${hostname}" help:"This node's name."`
+	LeaseTTL    time.Duration `default:"15s" help:"How long a lease lasts."`
+	LeaseMargin time.Duration `default:"3s" help:"How long before its lease ends a node stops writing."`
+	logging.Flags
+}
+
+func (c serveCommand) Help() string {
+	return "OWLMUX_API_KEY and OWLMUX_SECRET, of 32 or more characters each, are generated into the data directory when unset."
+}
+
+func (c serveCommand) Run(ctx context.Context) (err error) {
+	config := node.Config{
+		Name: strings.TrimSpace(c.Node), Listen: strings.TrimSpace(c.Listen), DataDir: c.Data, Local: c.Local,
+		DatabaseURL: strings.TrimSpace(c.DatabaseURL),
+		APIKey:      environment("OWLMUX_API_KEY"), Secret: environment("OWLMUX_SECRET"),
+		Timing: ownership.Timing{TTL: c.LeaseTTL, Margin: c.LeaseMargin},
+	}
+	if c.PublicURL != "" {
+		if config.PublicURL, err = tunnel.ParseURL(c.PublicURL); err != nil {
+			return fmt.Errorf("--public-url: %w", err)
+		}
+	}
+
+	ctx, restore := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, restore)
+	err = node.Run(ctx, config, c.Logger(), func(address string) { printWelcome(config, address) })
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // asked to stop
+	}
+	return err
+}
+
+func environment(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+// printWelcome says where the key is and never prints it, since output ends up in logs.
+func printWelcome(config node.Config, address string) {
+	if config.PublicURL != nil {
+		address = config.PublicURL.String()
+	}
+	key := "the value of OWLMUX_API_KEY"
+	if config.APIKey == "" {
+		key = "the API key from:  cat " + shellWord(filepath.Join(config.DataDir, node.APIKeyFile))
+	}
+	fmt.Printf("\n  OwlMux is ready at  %s\n  Sign in with %s\n\n", address, key)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@-]+$`)
+
+// shellWord quotes only where it must, for commands that people copy.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return target.Quote(text)
+}

@@ -1,0 +1,128 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/tmuxhost"
+	"github.com/owlmux/owlmux/pkg/workspace"
+)
+
+// Client calls a Deployment's API. It repeats nothing. The server's refusals are [*problem.Problem].
+type Client struct {
+	URL *url.URL
+	Key string
+}
+
+// A redirect would turn a POST into a GET, or send its body twice.
+var httpClient = &http.Client{
+	Timeout:       requestTimeout + 15*time.Second,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// Deployment describes the server.
+func (c Client) Deployment(ctx context.Context) (Deployment, error) {
+	return call[Deployment](ctx, c, http.MethodGet, "deployment", nil)
+}
+
+// Nodes lists the nodes.
+func (c Client) Nodes(ctx context.Context) ([]ownership.Node, error) {
+	return call[[]ownership.Node](ctx, c, http.MethodGet, "nodes", nil)
+}
+
+// Machines lists the Machines.
+func (c Client) Machines(ctx context.Context) ([]catalog.Machine, error) {
+	return call[[]catalog.Machine](ctx, c, http.MethodGet, "machines", nil)
+}
+
+// AddMachine creates a pending Machine.
+func (c Client) AddMachine(ctx context.Context, spec catalog.Spec) (catalog.Invitation, error) {
+	return call[catalog.Invitation](ctx, c, http.MethodPost, "machines", spec)
+}
+
+// Reenroll locks out a Machine's relay and issues a new token.
+func (c Client) Reenroll(ctx context.Context, machine string) (catalog.Invitation, error) {
+	return call[catalog.Invitation](ctx, c, http.MethodPost, machinePath(machine)+"/reenroll", nil)
+}
+
+// RemoveMachine forgets a Machine.
+func (c Client) RemoveMachine(ctx context.Context, machine string) error {
+	_, err := call[struct{}](ctx, c, http.MethodDelete, machinePath(machine), nil)
+	return err
+}
+
+// Sessions lists a Machine's sessions.
+func (c Client) Sessions(ctx context.Context, machine string) ([]tmuxhost.Session, error) {
+	return call[[]tmuxhost.Session](ctx, c, http.MethodGet, machinePath(machine)+"/sessions", nil)
+}
+
+// NewSession creates a session.
+func (c Client) NewSession(ctx context.Context, machine string, session NewSession) (tmuxhost.Session, error) {
+	return call[tmuxhost.Session](ctx, c, http.MethodPost, machinePath(machine)+"/sessions", session)
+}
+
+// Capture returns a pane's text.
+func (c Client) Capture(ctx context.Context, machine, target string, history int) (workspace.Capture, error) {
+	query := url.Values{"target": {target}, "history": {strconv.Itoa(history)}}
+	return call[workspace.Capture](ctx, c, http.MethodGet, machinePath(machine)+"/capture?"+query.Encode(), nil)
+}
+
+// Send types keys into a pane.
+func (c Client) Send(ctx context.Context, machine, target string, keys []byte, takeOver bool) error {
+	query := url.Values{"target": {target}, "take_over": {strconv.FormatBool(takeOver)}}
+	_, err := call[struct{}](ctx, c, http.MethodPost, machinePath(machine)+"/send?"+query.Encode(), keys)
+	return err
+}
+
+func machinePath(machine string) string { return "machines/" + url.PathEscape(machine) }
+
+// call sends body as it is if it is bytes, and otherwise as JSON.
+func call[T any](ctx context.Context, c Client, method, path string, body any) (reply T, err error) {
+	content, isRaw := body.([]byte)
+	if !isRaw && body != nil {
+		if content, err = json.Marshal(body); err != nil {
+			return reply, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.URL.String()+"/api/v1/"+path, bytes.NewReader(content))
+	if err != nil {
+		return reply, err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.Key)
+
+	response, err := httpClient.Do(request)
+	if err != nil {
+		return reply, c.explain(method, errors.Unwrap(err))
+	}
+	defer func() { _ = response.Body.Close() }()
+	var refusal problem.Problem
+	switch decoder := json.NewDecoder(response.Body); {
+	case response.StatusCode == http.StatusNoContent:
+		return reply, nil
+	case response.StatusCode < http.StatusMultipleChoices && decoder.Decode(&reply) == nil:
+		return reply, nil
+	case decoder.Decode(&refusal) == nil && refusal.Code != "":
+		return reply, &refusal
+	case response.StatusCode >= http.StatusInternalServerError:
+		return reply, c.explain(method, errors.New(response.Status))
+	}
+	return reply, fmt.Errorf("%s answered %q, not as OwlMux does; give the Deployment's exact URL with --server", c.URL, response.Status)
+}
+
+func (c Client) explain(method string, err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); method == http.MethodGet || ok && op.Op == "dial" {
+		return fmt.Errorf("cannot reach %s: %w; start the server, or give its address with --server", c.URL, err)
+	}
+	return problem.New(problem.OperationAmbiguous, "%s did not answer (%v), so this may or may not have been done. Look before you repeat it.", c.URL, err)
+}

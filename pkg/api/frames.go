@@ -1,0 +1,107 @@
+package api
+
+import (
+	"encoding/binary"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/projection"
+	"github.com/owlmux/owlmux/pkg/workspace"
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+// The kinds of binary frame from a client. Each has a uint32 next: a pane, or for credit a count.
+const (
+	FrameKeys   byte = 1
+	FramePaste  byte = 2
+	FrameCredit byte = 3
+
+	frameHeader = 5
+)
+
+const (
+	maxText  = 4 << 10
+	maxKeys  = 64 << 10
+	maxPaste = 4 << 20
+)
+
+// Request is any text frame from a client.
+type Request struct {
+	Type string `json:"type"`
+
+	Key      string             `json:"key,omitempty"`
+	Machine  string             `json:"machine,omitempty"`
+	Session  *tmuxctl.SessionID `json:"session,omitempty"`
+	Server   string             `json:"server,omitempty"`
+	Window   *tmuxctl.WindowID  `json:"window,omitempty"`
+	Pane     *tmuxctl.PaneID    `json:"pane,omitempty"`
+	Cols     int                `json:"cols,omitempty"`
+	Rows     int                `json:"rows,omitempty"`
+	TakeOver bool               `json:"take_over,omitempty"`
+	Fit      bool               `json:"fit,omitempty"`
+}
+
+// Event is any text frame from the server.
+type Event struct {
+	Type string `json:"type"`
+	*projection.Layout
+	*problem.Problem
+	State workspace.Control `json:"state,omitempty"`
+}
+
+// attachment is what a client's frames can do.
+type attachment interface {
+	Type(pane tmuxctl.PaneID, keys []byte) error
+	Paste(pane tmuxctl.PaneID, text string) error
+	Ack(bytes int) error
+	Take(size projection.Size, takeOver bool) error
+	Release()
+	Resize(cols, rows int, fit bool) error
+	SelectWindow(window tmuxctl.WindowID) error
+	SelectPane(pane tmuxctl.PaneID) error
+}
+
+func malformed(what string) error {
+	return problem.New(problem.Invalid, "The client sent %s, which was ignored. Reload the page, or see docs/api.md.", what)
+}
+
+func applyBinary(a attachment, frame []byte) error {
+	if len(frame) < frameHeader {
+		return malformed("a frame that is too short")
+	}
+	number, payload := binary.BigEndian.Uint32(frame[1:]), frame[frameHeader:]
+	switch kind := frame[0]; {
+	case kind == FrameKeys && len(payload) > maxKeys:
+		return problem.New(problem.TooLarge, "More than %d KiB of keys came at once, and none was sent. Paste them instead.", maxKeys>>10)
+	case kind == FrameKeys:
+		return a.Type(tmuxctl.PaneID(number), payload)
+	case kind == FramePaste:
+		return a.Paste(tmuxctl.PaneID(number), string(payload))
+	case kind == FrameCredit && len(payload) == 0:
+		return a.Ack(int(number))
+	}
+	return malformed("an unknown kind of frame")
+}
+
+func applyText(a attachment, frame []byte, pong func()) error {
+	var r Request
+	if err := decodeJSON(frame, &r); err != nil {
+		return err
+	}
+	switch {
+	case r.Type == "take":
+		return a.Take(projection.Size{Cols: r.Cols, Rows: r.Rows}, r.TakeOver)
+	case r.Type == "release":
+		a.Release()
+	case r.Type == "resize":
+		return a.Resize(r.Cols, r.Rows, r.Fit)
+	case r.Type == "select_window" && r.Window != nil:
+		return a.SelectWindow(*r.Window)
+	case r.Type == "select_pane" && r.Pane != nil:
+		return a.SelectPane(*r.Pane)
+	case r.Type == "ping":
+		pong()
+	default:
+		return malformed("an unknown or incomplete message")
+	}
+	return nil
+}

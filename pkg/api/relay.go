@@ -1,0 +1,42 @@
+package api
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/fleet"
+	"github.com/owlmux/owlmux/pkg/tunnel"
+)
+
+// relay hands a relay's connection to serve, with its socket already under the lease's check.
+func (s *Server) relay(serve func(*fleet.Fleet, *tunnel.Caller, *ownership.Socket) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		socket, _ := r.Context().Value(socketKey{}).(*ownership.Socket)
+		f, err := s.serving()
+		if err == nil {
+			err = tunnel.CheckProtocol(r)
+		}
+		if err == nil {
+			err = f.Incarnation.Adopt(socket)
+		}
+		if err != nil {
+			writeProblem(w, s.explain(err))
+			return
+		}
+		origin := s.PublicURL
+		if origin == nil {
+			origin = &url.URL{Host: r.Host}
+		}
+		caller, err := tunnel.Accept(w, r, s.Catalog.Deployment, tunnel.Origin(origin))
+		if err != nil {
+			return // Accept has answered
+		}
+		defer caller.Close()
+		if err := serve(f, caller, socket); err != nil {
+			refusal := s.explain(err)
+			s.Log.Debug().Str("address", r.RemoteAddr).Str("code", string(refusal.Code)).Msg("relay refused")
+			caller.Refuse(r.Context(), refusal)
+		}
+	}
+}

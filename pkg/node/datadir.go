@@ -1,0 +1,61 @@
+package node
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+// The node's own files in the data directory.
+const (
+	APIKeyFile = "api-key"
+	// AddressFile tells the operator's commands where the local server listens.
+	AddressFile = "address"
+	secretFile  = "secret"
+)
+
+const minSecret = 32
+
+// ReadFile returns one of those files as a person may have saved it, without the space around it.
+func ReadFile(dir, name string) (string, error) {
+	text, err := os.ReadFile(filepath.Join(dir, name))
+	return strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")), err
+}
+
+func writeFile(dir, name, text string) error {
+	return renameio.WriteFile(filepath.Join(dir, name), []byte(text+"\n"), 0o600)
+}
+
+func writeAddress(dir, address string) error { return writeFile(dir, AddressFile, "http://"+address) }
+
+func (c *Config) loadSecrets() (err error) {
+	if c.APIKey, err = loadSecret(c.APIKey, "OWLMUX_API_KEY", c.DataDir, APIKeyFile); err == nil {
+		c.Secret, err = loadSecret(c.Secret, "OWLMUX_SECRET", c.DataDir, secretFile)
+	}
+	return err
+}
+
+// loadSecret takes the given value, or else the file's, which it creates if need be.
+func loadSecret(value, variable, dir, name string) (_ string, err error) {
+	source := variable
+	if value == "" {
+		source = filepath.Join(dir, name)
+		if value, err = ReadFile(dir, name); errors.Is(err, fs.ErrNotExist) {
+			value = strings.ToLower(rand.Text() + rand.Text())
+			err = writeFile(dir, name, value)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if len(value) < minSecret || strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "", fmt.Errorf("%s must be one line of %d or more ASCII characters; `openssl rand -hex 32` makes one", source, minSecret)
+	}
+	return value, nil
+}

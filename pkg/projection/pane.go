@@ -1,0 +1,177 @@
+package projection
+
+import (
+	"context"
+	"encoding/binary"
+	"time"
+
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+// The kinds of binary frame. After the kind comes the pane, as a uint32.
+const (
+	// FrameOutput then holds bytes.
+	FrameOutput byte = 1
+	// FrameSnapshot then holds columns and rows, each a uint16, and bytes.
+	FrameSnapshot byte = 2
+
+	frameHeader = 5
+)
+
+const (
+	// snapshotHistory is the scrollback in a snapshot. Being fixed, it keeps
+	// attaching as fast with a long history as with none.
+	snapshotHistory = 200
+	// plainCaptures is how often a capture is tried before the pane is paused for it.
+	plainCaptures = 2
+)
+
+// pane is guarded by its session's lock.
+type pane struct {
+	tmuxctl.Pane
+	cell   [2]int // its size in the last layout
+	filter filter
+
+	// sawOutput says that output came since a capture was sent. If another pane's
+	// came after it, the snapshot is in doubt; see tmuxctl.Capture.
+	sawOutput bool
+	// aligned says that the filter has seen output, and so the start of any half character.
+	aligned bool
+	// resuming says that the pane was paused, so that early holds output which is
+	// newer than the coming snapshot.
+	resuming bool
+	early    []byte
+}
+
+func startFrame(kind byte, id tmuxctl.PaneID, room int) []byte {
+	return binary.BigEndian.AppendUint32(append(make([]byte, 0, frameHeader+room), kind), uint32(id))
+}
+
+func (s *Session) output(o tmuxctl.Output) {
+	s.lastOutput = o.Pane
+	p := s.panes[o.Pane]
+	if p == nil {
+		return
+	}
+	p.sawOutput = true
+	if p.resuming {
+		p.early = append(p.early, o.Data...)
+		return
+	}
+	s.forward(p, o.Data)
+}
+
+func (s *Session) forward(p *pane, data []byte) {
+	now := time.Now()
+	if len(data) > 0 && (p.filter.timedOut(now) || !p.aligned && p.filter.startsInsideCharacter(data)) {
+		s.invalidate(p)
+	}
+	p.aligned = p.aligned || len(data) > 0
+	frame := p.filter.feed(startFrame(FrameOutput, p.ID, len(data)), data, now)
+	if len(frame) == frameHeader {
+		return
+	}
+	for v := range s.viewers {
+		v.offerOutput(p.ID, frame)
+	}
+}
+
+// invalidate stops the pane's output to every viewer until it has a new snapshot.
+func (s *Session) invalidate(p *pane) {
+	for v := range s.viewers {
+		if v.live[p.ID] {
+			v.live[p.ID] = false
+			signal(s.wake)
+		}
+	}
+}
+
+// captureWanted captures, in one round trip if it can, each pane that a viewer is waiting for.
+func (s *Session) captureWanted(ctx context.Context) error {
+	panes := s.wanted()
+	for attempt := 0; len(panes) > 0; attempt++ {
+		doubtful := make(chan *pane, len(panes))
+		for _, p := range panes {
+			if err := s.capture(ctx, p, attempt >= plainCaptures, doubtful); err != nil {
+				return err
+			}
+		}
+		var again []*pane
+		for range panes {
+			select {
+			case p := <-doubtful:
+				if p != nil {
+					again = append(again, p)
+				}
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+		panes = again
+	}
+	return nil
+}
+
+func (s *Session) wanted() (panes []*pane) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, p := range s.panes {
+		for v := range s.viewers {
+			if v.wants(id) {
+				panes = append(panes, p)
+				break
+			}
+		}
+	}
+	return panes
+}
+
+// capture sends p to doubtful if the snapshot could not be placed in the stream, and otherwise nil.
+func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful chan<- *pane) error {
+	target := tmuxctl.Target{Session: s.id, Pane: p.ID}
+	command := tmuxctl.Capture(target, snapshotHistory)
+	if pause {
+		if _, err := tmuxctl.Pause(p.ID).Do(ctx, s.client); err != nil {
+			return err
+		}
+		command = tmuxctl.Resume(target, snapshotHistory)
+	}
+	s.mu.Lock()
+	p.sawOutput, p.resuming = false, pause
+	if pause {
+		p.filter, p.aligned = filter{}, false
+		s.invalidate(p)
+	}
+	s.mu.Unlock()
+
+	return command.Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		early := p.early
+		p.resuming, p.early = false, nil
+		switch {
+		case err != nil:
+			// The pane has left, or changed under a hook.
+			s.stale = true
+			signal(s.wake)
+		case !pause && p.sawOutput && (snapshot.Torn || s.lastOutput != p.ID):
+			doubtful <- p
+			return
+		default:
+			s.show(p, &snapshot)
+			s.forward(p, early)
+		}
+		doubtful <- nil
+	})
+}
+
+func (s *Session) show(p *pane, snapshot *tmuxctl.Snapshot) {
+	p.filter.align(snapshot.Pending, time.Now())
+	frame := startFrame(FrameSnapshot, p.ID, snapshot.Cols*snapshot.Rows)
+	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Cols)) //nolint:gosec // tmux's limit is 10,000
+	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Rows)) //nolint:gosec // likewise
+	frame = paint(frame, snapshot, &p.filter)
+	for v := range s.viewers {
+		v.offerSnapshot(p.ID, frame)
+	}
+}

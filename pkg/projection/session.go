@@ -1,0 +1,182 @@
+// Package projection shows one tmux session's panes to many viewers, through one
+// control client. It owns snapshots, live output, credit and the client's size.
+// It must not know who may write, or how tmux or a viewer is reached.
+//
+// A viewer's picture of a pane is a snapshot and then every byte after it. Both
+// are handed out under one lock, on the goroutine that reads tmux, so none is
+// lost or doubled. That goroutine never waits for a viewer.
+package projection
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+// replyTimeout bounds one round of questions to tmux.
+const replyTimeout = 30 * time.Second
+
+var (
+	errMoved  = errors.New("tmux moved the client to another session")
+	errSilent = errors.New("tmux stopped answering")
+)
+
+// Session is one session's projection. Viewers may join before it runs.
+type Session struct {
+	id       tmuxctl.SessionID
+	isNative func(tmuxctl.Attached) bool
+	wake     chan struct{}
+	// applied is the size that tmux has for our client. Only Run's goroutine touches it.
+	applied Size
+
+	mu      sync.Mutex
+	client  *tmuxctl.Client // set by Run
+	moved   bool
+	state   tmuxctl.SessionState
+	stale   bool // state must be read again
+	panes   map[tmuxctl.PaneID]*pane
+	viewers map[*Viewer]struct{}
+	size    Size // what the writer wants
+	waiters []chan struct{}
+	// lastOutput is the pane that tmux sent output for last.
+	lastOutput tmuxctl.PaneID
+}
+
+// New returns a projection that waits for [Session.Notify] and [Session.Run].
+// isNative tells which other clients a resize must spare.
+func New(id tmuxctl.SessionID, isNative func(tmuxctl.Attached) bool) *Session {
+	return &Session{
+		id: id, isNative: isNative, wake: make(chan struct{}, 1), stale: true,
+		panes: map[tmuxctl.PaneID]*pane{}, viewers: map[*Viewer]struct{}{},
+	}
+}
+
+// Notify is the control client's handler.
+func (s *Session) Notify(n tmuxctl.Notification) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch n := n.(type) {
+	case tmuxctl.Output:
+		if !s.moved {
+			s.output(n)
+		}
+		return
+	case tmuxctl.SessionChanged:
+		s.moved = s.moved || n.Session != s.id
+	case tmuxctl.LayoutChanged:
+		// A size can change and change back before the next look, and the text is reflowed all the same.
+		for cell := range n.Visible.Panes() {
+			if p := s.panes[cell.Pane]; p != nil && p.cell != [2]int{cell.Cols, cell.Rows} {
+				p.cell = [2]int{cell.Cols, cell.Rows}
+				s.invalidate(p)
+			}
+		}
+	}
+	// Notifications are incomplete, so any of them means: ask again.
+	s.stale = true
+	signal(s.wake)
+}
+
+// Run keeps the viewers up to date until ctx or the client ends.
+func (s *Session) Run(ctx context.Context, client *tmuxctl.Client) error {
+	s.mu.Lock()
+	s.client = client
+	s.mu.Unlock()
+	if err := tmuxctl.WatchPanes().Start(ctx, client, func(tmuxctl.None, error) {}); err != nil {
+		return err
+	}
+	for {
+		if err := s.round(ctx); err != nil {
+			return err
+		}
+		select {
+		case <-s.wake:
+		case <-client.Done():
+			return client.Err()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// Sync waits until tmux has run all that was sent before, the size is applied
+// and every viewer with credit has the snapshots that it lacked.
+func (s *Session) Sync(ctx context.Context) error {
+	done := make(chan struct{})
+	s.mu.Lock()
+	s.waiters, s.stale = append(s.waiters, done), true
+	s.mu.Unlock()
+	signal(s.wake)
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (s *Session) round(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, replyTimeout, errSilent)
+	defer cancel()
+	s.mu.Lock()
+	moved, stale, waiters := s.moved, s.stale, s.waiters
+	s.stale, s.waiters = false, nil
+	s.mu.Unlock()
+	if moved {
+		return errMoved
+	}
+
+	if stale {
+		if err := s.describe(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.applySize(ctx); err != nil {
+		return err
+	}
+	if err := s.captureWanted(ctx); err != nil {
+		return err
+	}
+	for _, done := range waiters {
+		close(done)
+	}
+	return nil
+}
+
+func (s *Session) describe(ctx context.Context) error {
+	state, err := tmuxctl.Describe(s.id).Do(ctx, s.client)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state = state
+	known := s.panes
+	s.panes = make(map[tmuxctl.PaneID]*pane, len(state.Panes))
+	for _, info := range state.Panes {
+		p := known[info.ID]
+		if p == nil {
+			p = &pane{}
+		}
+		if was := p.Pane; was.Cols != info.Cols || was.Rows != info.Rows || was.PID != info.PID || was.Dead != info.Dead {
+			// A respawn clears the pane in silence, and a program's last output can be lost.
+			p.Pane, p.cell = info, [2]int{info.Cols, info.Rows}
+			s.invalidate(p)
+		}
+		p.Pane, s.panes[info.ID] = info, p
+	}
+	for v := range s.viewers {
+		v.follow()
+	}
+	return nil
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,153 @@
+package tmuxhost
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/target"
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+const (
+	// labelPrefix starts the TERM of every OwlMux control client.
+	labelPrefix = "owlmux-"
+
+	detachTimeout = 5 * time.Second
+	// A client that has not left after settleTimeout is stuck, not leaving.
+	settleTimeout = 3 * time.Second
+	settlePoll    = 20 * time.Millisecond
+)
+
+// IsNative reports whether a client is anything but OwlMux.
+func IsNative(client tmuxctl.Attached) bool { return !strings.HasPrefix(client.Term, labelPrefix) }
+
+// Control is an attached control client. It must be detached, also after it has ended.
+type Control struct {
+	*tmuxctl.Client
+	host    *Host
+	process *target.Process
+	label   string
+}
+
+// Attach starts a control client for the session, if that still is the same one.
+// Once tmux has been started it outlives ctx, so that the gate is held to its end.
+func (h *Host) Attach(ctx context.Context, session Identity, notify func(tmuxctl.Notification)) (*Control, error) {
+	boot, server, err := parseServer(session.Server)
+	if err != nil {
+		return nil, err
+	}
+	install, err := h.installed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if boot != install.boot {
+		return nil, h.Fate(ctx, session)
+	}
+	control, err := h.attach(ctx, install, tmuxctl.AttachArgs(server, session.ID), notify)
+	if errors.Is(err, tmuxctl.ErrClosed) {
+		return nil, h.Fate(ctx, session)
+	}
+	return control, err
+}
+
+func (h *Host) attach(ctx context.Context, install *installation, args []string, notify func(tmuxctl.Notification)) (*Control, error) {
+	release, err := h.gate.Attach(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	if err := h.settle(ctx); err != nil {
+		return nil, err
+	}
+
+	for i, arg := range args {
+		args[i] = target.Quote(arg)
+	}
+	// tmux never drops a control client whose output it cannot flush, and stops
+	// reading the panes on its account: a cut link would freeze the user's
+	// programs for good. The second cat drains what the first no longer can.
+	label := h.labelStem() + rand.Text()[:8]
+	process, err := h.shell.Start(fmt.Sprintf("%s\nTERM=%s %s %s | { cat; cat >/dev/null; }",
+		install.preamble(), target.Quote(label), h.tmux(), strings.Join(args, " ")))
+	if err != nil {
+		return nil, err
+	}
+	h.mu.Lock()
+	h.labels[label] = true
+	h.mu.Unlock()
+
+	c := &Control{tmuxctl.NewClient(process, h.gate, notify), h, process, label}
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), commandTimeout,
+		problem.New(problem.Unreachable, "tmux did not answer within %s. Check the Machine's load, then try again.", commandTimeout))
+	defer cancel()
+	if err := c.WaitAttached(ctx); err != nil {
+		c.leave()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Detach ends the client and waits until tmux has let it go.
+func (c *Control) Detach() {
+	// The gate's holders are all bounded, so this wait is too.
+	release, _ := c.host.gate.Change(context.Background())
+	defer release()
+	c.leave()
+}
+
+func (c *Control) leave() {
+	ctx, cancel := context.WithTimeout(context.Background(), detachTimeout)
+	defer cancel()
+	c.process.CloseInput()
+	var err error
+	select {
+	case <-c.Done():
+		_, err = c.process.Finish(ctx)
+	case <-ctx.Done():
+		c.process.Close()
+		err = ctx.Err()
+	}
+
+	h := c.host
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.labels, c.label)
+	h.settled = h.settled && err == nil
+}
+
+func (h *Host) labelStem() string { return labelPrefix + h.config.MachineID + "-" }
+
+// noteClients looks for clients of this Machine that are not ours: an earlier
+// owner's, or one whose end we did not see.
+func (h *Host) noteClients(clients []tmuxctl.Attached) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.settled = h.settled || !slices.ContainsFunc(clients, func(c tmuxctl.Attached) bool {
+		return strings.HasPrefix(c.Term, h.labelStem()) && !h.labels[c.Term]
+	})
+}
+
+// settle waits for those clients to leave, since their detach during our attach can crash tmux.
+func (h *Host) settle(ctx context.Context) error {
+	for start, polls := time.Now(), 0; ; polls++ {
+		h.mu.Lock()
+		h.settled = h.settled || time.Since(start) > settleTimeout
+		settled := h.settled
+		h.mu.Unlock()
+		if settled {
+			return nil
+		}
+		if polls > 0 {
+			time.Sleep(settlePoll)
+		}
+		if _, _, err := h.survey(ctx); err != nil && !noServer(err) {
+			return err
+		}
+	}
+}

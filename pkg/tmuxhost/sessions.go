@@ -1,0 +1,186 @@
+package tmuxhost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+// Identity names a session for good. tmux's ids alone repeat after a restart.
+type Identity struct {
+	ID tmuxctl.SessionID `json:"id"`
+	// Server is the boot id, process id and start time of one run of tmux.
+	Server string `json:"server"`
+}
+
+// Session is one row of the chooser.
+type Session struct {
+	Identity
+	Name     string    `json:"name"`
+	Windows  int       `json:"windows"`
+	Attached int       `json:"attached"`
+	Activity time.Time `json:"activity"`
+	Command  string    `json:"command"`
+}
+
+var serverShape = regexp.MustCompile(`^([\w-]{0,64}):([1-9]\d{0,8}):(\d{1,12})$`)
+
+func (i *installation) name(server tmuxctl.Server) string {
+	return fmt.Sprintf("%s:%d:%d", i.boot, server.PID, server.Started.Unix())
+}
+
+func parseServer(name string) (boot string, server tmuxctl.Server, err error) {
+	match := serverShape.FindStringSubmatch(name)
+	if match == nil {
+		return "", server, problem.New(problem.Invalid, "The session's \"server\" is malformed. Take it from the session list.")
+	}
+	server.PID, _ = strconv.Atoi(match[2])
+	started, _ := strconv.ParseInt(match[3], 10, 64)
+	server.Started = time.Unix(started, 0)
+	return match[1], server, nil
+}
+
+func (i *installation) session(server tmuxctl.Server, s tmuxctl.Session) Session {
+	return Session{Identity: Identity{s.ID, i.name(server)}, Name: s.Name, Windows: s.Windows, Activity: s.Activity, Command: s.Command}
+}
+
+// survey also checks the running server, which can be older than the binary.
+func (h *Host) survey(ctx context.Context) (*installation, tmuxctl.ServerState, error) {
+	install, err := h.installed(ctx)
+	if err != nil {
+		return nil, tmuxctl.ServerState{}, err
+	}
+	state, err := run(ctx, h, existingServer, tmuxctl.Survey())
+	if problem.Is(err, problem.TmuxFailed) {
+		// A server that was just exiting is gone by now.
+		state, err = run(ctx, h, existingServer, tmuxctl.Survey())
+	}
+	if problem.Is(err, problem.TmuxFailed) {
+		// Any version can answer this.
+		out, _ := h.runShell(ctx, install.preamble()+"\n"+h.tmux()+` -N display-message -p '#{version}'`)
+		state.Version = strings.TrimSpace(string(out.Stdout))
+		err = problem.New(problem.TmuxIncompatible,
+			"%s (%s) cannot talk to the server on %s. Add the Machine with the --tmux that started that server, or restart it when its work is done. %s",
+			install.binary, install.version, install.socket, out.Stderr)
+	}
+	if !tmuxctl.Supports(state.Version) {
+		err = problem.New(problem.TmuxTooOld, "The running tmux server is %s, and OwlMux needs %s or later. Restart it when its work is done.",
+			state.Version, tmuxctl.OldestVersion)
+	}
+	if err == nil || noServer(err) {
+		h.noteClients(state.Clients)
+	}
+	return install, state, err
+}
+
+// Sessions lists the sessions. It starts no server and attaches to nothing.
+func (h *Host) Sessions(ctx context.Context) ([]Session, error) {
+	install, state, err := h.survey(ctx)
+	if err != nil && !noServer(err) {
+		return nil, err
+	}
+	native := map[tmuxctl.SessionID]int{}
+	for _, client := range state.Clients {
+		if IsNative(client) {
+			native[client.Session]++
+		}
+	}
+	sessions := make([]Session, len(state.Sessions))
+	for i, s := range state.Sessions {
+		sessions[i] = install.session(state.Server, s)
+		sessions[i].Attached = native[s.ID]
+	}
+	return sessions, nil
+}
+
+// NewSession creates a session, and a server for it if none runs.
+func (h *Host) NewSession(ctx context.Context, name string, cols, rows int) (Session, error) {
+	install, _, err := h.survey(ctx)
+	if err != nil && !noServer(err) {
+		return Session{}, err
+	}
+	created, err := change(ctx, h, anyServer, tmuxctl.NewSession(name, cols, rows))
+	return install.session(created.Server, created.Session), err
+}
+
+// Find resolves a pane's id, or a session's exact name or id to its active pane.
+func (h *Host) Find(ctx context.Context, name string) (tmuxctl.Target, error) {
+	_, state, err := h.survey(ctx)
+	if err != nil {
+		return tmuxctl.Target{}, err
+	}
+	var pane tmuxctl.PaneID
+	if pane.UnmarshalText([]byte(strings.TrimSpace(name))) == nil {
+		return run(ctx, h, existingServer, tmuxctl.Locate(pane))
+	}
+	for _, matches := range []func(tmuxctl.Session) bool{
+		func(s tmuxctl.Session) bool { return s.Name == name },
+		func(s tmuxctl.Session) bool { return s.Name == strings.TrimSpace(name) },
+		func(s tmuxctl.Session) bool { return s.ID.String() == strings.TrimSpace(name) },
+	} {
+		if i := slices.IndexFunc(state.Sessions, matches); i >= 0 {
+			return tmuxctl.Target{Session: state.Sessions[i].ID, Pane: state.Sessions[i].Pane}, nil
+		}
+	}
+	return tmuxctl.Target{}, problem.New(problem.NotFound, "No session is named %q. Use a name from `sessions list`, or a pane id such as %%3.", name)
+}
+
+// Capture returns a pane's text, after up to history rows of scrollback.
+func (h *Host) Capture(ctx context.Context, pane tmuxctl.Target, history int) ([]string, error) {
+	return run(ctx, h, existingServer, tmuxctl.CaptureText(pane, history))
+}
+
+// Send types keys into a pane, and returns once tmux has taken them.
+func (h *Host) Send(ctx context.Context, pane tmuxctl.Target, keys []byte) error {
+	_, err := change(ctx, h, existingServer, tmuxctl.SendKeys(pane, keys))
+	return err
+}
+
+var (
+	errEnded    = problem.New(problem.Ended, "This session has ended. Choose another, or create a new one.")
+	errReplaced = problem.New(problem.Replaced, "tmux has restarted on this Machine, so this session is gone. Choose another, or create a new one.")
+	errDetached = problem.New(problem.Detached, "tmux detached OwlMux from this session, which is still running. Reattach to go on.")
+)
+
+// Fate asks the Machine what became of a session that we are not attached to.
+func (h *Host) Fate(ctx context.Context, session Identity) error {
+	boot, server, err := parseServer(session.Server)
+	if err != nil {
+		return err
+	}
+	install, state, err := h.survey(ctx)
+	switch {
+	case err != nil && !noServer(err):
+		return err
+	case err != nil && boot != install.boot, errors.Is(err, errStaleSocket):
+		return errEnded
+	case err != nil:
+		return h.fateWithoutSocket(ctx, install, server.PID)
+	case install.name(state.Server) != session.Server:
+		return errReplaced
+	case slices.ContainsFunc(state.Sessions, func(s tmuxctl.Session) bool { return s.ID == session.ID }):
+		return errDetached
+	}
+	return errEnded
+}
+
+// fateWithoutSocket looks for the process, since a cleaner of /tmp can remove a live server's socket.
+func (h *Host) fateWithoutSocket(ctx context.Context, install *installation, pid int) error {
+	out, err := h.runShell(ctx, fmt.Sprintf("kill -0 %d", pid))
+	if err != nil {
+		return err
+	}
+	if out.Status != 0 {
+		return errEnded
+	}
+	return problem.New(problem.Unreachable, "tmux's socket %s is gone, but process %d still runs. If that is tmux, `kill -USR1 %[2]d` brings the socket back.",
+		install.socket, pid)
+}

@@ -1,0 +1,149 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/owlmux/owlmux/pkg/projection"
+	"github.com/owlmux/owlmux/pkg/tmuxhost"
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+var attachmentsOpen = promauto.NewGauge(prometheus.GaugeOpts{
+	Name: "owlmux_attachments", Help: "Attachments open on Machines that this node owns.",
+})
+
+// maxRefusals bounds the refusals that wait for a client; further ones would only repeat them.
+const maxRefusals = 16
+
+// Attachment is one tab's view of one session. One goroutine may call Next while
+// another calls the rest.
+type Attachment struct {
+	machine *Machine
+	session *shared
+	viewer  *projection.Viewer
+	ctx     context.Context
+	end     context.CancelCauseFunc
+
+	changed  chan struct{}
+	refusals chan error
+	control  Control // guarded by the Machine's lock
+
+	// These belong to Next.
+	begun bool
+	told  Control
+}
+
+// Attach opens a session as an observer. Whether that works shows in [Attachment.Next].
+func (m *Machine) Attach(session tmuxhost.Identity) (*Attachment, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s, err := m.share(session)
+	if err != nil {
+		return nil, err
+	}
+	a := &Attachment{
+		machine: m, session: s, viewer: s.Join(), control: m.controlForOthers(),
+		changed: make(chan struct{}, 1), refusals: make(chan error, maxRefusals),
+	}
+	a.ctx, a.end = context.WithCancelCause(s.ctx)
+	m.attachments[a] = struct{}{}
+	attachmentsOpen.Inc()
+	context.AfterFunc(a.ctx, a.leave)
+	return a, nil
+}
+
+// End ends the attachment, and never the session. The first cause stands.
+func (a *Attachment) End(cause error) { a.end(cause) }
+
+func (a *Attachment) leave() {
+	a.Release()
+	a.viewer.Leave()
+	attachmentsOpen.Dec()
+	m := a.machine
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.attachments, a)
+	m.unshare(a.session)
+}
+
+// Update is what to tell a client, in this order. Any part may be empty.
+type Update struct {
+	Layout  *projection.Layout
+	Frames  [][]byte
+	Control Control
+	Refusal error
+}
+
+// Next waits for news, or returns why the attachment has ended.
+func (a *Attachment) Next() (update Update, err error) {
+	select {
+	case <-a.viewer.Ready():
+	case <-a.changed:
+	case update.Refusal = <-a.refusals:
+	case <-a.ctx.Done():
+		// The last output is what a detached tab keeps showing.
+		if update.Layout, update.Frames = a.viewer.Take(); len(update.Frames) == 0 {
+			err = context.Cause(a.ctx)
+		}
+		return update, err
+	}
+	// Control is read first, so that "yours" follows the snapshots that came before it.
+	a.machine.mu.Lock()
+	control := a.control
+	a.machine.mu.Unlock()
+	update.Layout, update.Frames = a.viewer.Take()
+	if a.begun = a.begun || update.Layout != nil; a.begun && control != a.told {
+		update.Control, a.told = control, control
+	}
+	return update, nil
+}
+
+// announce is called with the Machine's lock held.
+func (a *Attachment) announce(control Control) {
+	a.control = control
+	select {
+	case a.changed <- struct{}{}:
+	default:
+	}
+}
+
+// Refuse passes a problem on to [Attachment.Next].
+func (a *Attachment) Refuse(err error) {
+	select {
+	case a.refusals <- err:
+	default:
+	}
+}
+
+// Ack returns credit.
+func (a *Attachment) Ack(bytes int) error { return a.viewer.Ack(bytes) }
+
+// Type sends the writer's keys.
+func (a *Attachment) Type(pane tmuxctl.PaneID, keys []byte) error {
+	return a.write(func() error { return a.session.Type(a.ctx, pane, keys, a.Refuse) })
+}
+
+// Paste sends the writer's paste.
+func (a *Attachment) Paste(pane tmuxctl.PaneID, text string) error {
+	return a.write(func() error { return a.session.Paste(a.ctx, pane, text, a.Refuse) })
+}
+
+// SelectPane makes a pane active, for the writer.
+func (a *Attachment) SelectPane(pane tmuxctl.PaneID) error {
+	return a.write(func() error { return a.session.SelectPane(a.ctx, pane, a.Refuse) })
+}
+
+// SelectWindow shows a window, and for the writer also selects it in tmux.
+func (a *Attachment) SelectWindow(window tmuxctl.WindowID) error {
+	if err := a.viewer.Show(window); err != nil {
+		return err
+	}
+	if err := a.write(func() error { return a.viewer.SelectWindow(a.ctx, a.Refuse) }); !errors.Is(err, errNotWriter) {
+		return err
+	}
+	return nil
+}

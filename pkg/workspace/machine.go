@@ -1,0 +1,156 @@
+// Package workspace owns one Machine's attachments and its writer, in the
+// owner's memory. It does not know HTTP, the database, or how the Machine is reached.
+package workspace
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/projection"
+	"github.com/owlmux/owlmux/pkg/tmuxhost"
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+const (
+	// linger keeps a control client after its last viewer, since every attach is a risk to tmux.
+	linger = 2 * time.Second
+
+	maxAttachments = 1024
+	maxOpen        = 64
+	maxSessionName = 256
+	maxHistory     = 1_000_000
+)
+
+// Machine is one claim's worth of a Machine. All of it ends with the claim's context.
+type Machine struct {
+	ctx  context.Context
+	host *tmuxhost.Host
+	// turn is held across each write and each change of writer, so that they cannot interleave.
+	turn chan struct{}
+
+	mu          sync.Mutex
+	open        map[tmuxhost.Identity]*shared
+	attachments map[*Attachment]struct{}
+	writer      *writer
+	// lastWritten is the session whose control client may still hold a former writer's keys.
+	lastWritten *shared
+}
+
+// shared is a session's one control client and projection.
+type shared struct {
+	*projection.Session
+	// ctx ends with the session's fate.
+	ctx context.Context
+	// retire detaches the client.
+	retire context.CancelFunc
+	users  int
+	idle   *time.Timer
+}
+
+// New returns a Machine that lasts as long as ctx, whose cause users are shown.
+func New(ctx context.Context, host *tmuxhost.Host) *Machine {
+	return &Machine{
+		ctx: ctx, host: host, turn: make(chan struct{}, 1),
+		open: map[tmuxhost.Identity]*shared{}, attachments: map[*Attachment]struct{}{},
+	}
+}
+
+// Sessions lists the sessions, from tmux itself.
+func (m *Machine) Sessions(ctx context.Context) ([]tmuxhost.Session, error) {
+	return m.host.Sessions(ctx)
+}
+
+// NewSession creates a session. That disturbs no writer, so it needs no control.
+func (m *Machine) NewSession(ctx context.Context, name string, size projection.Size) (tmuxhost.Session, error) {
+	if utf8.RuneCountInString(name) > maxSessionName {
+		return tmuxhost.Session{}, problem.New(problem.TooLarge, "A session's name takes up to %d characters. Choose a shorter one.", maxSessionName)
+	}
+	if err := size.Validate(); err != nil {
+		return tmuxhost.Session{}, err
+	}
+	return m.host.NewSession(ctx, strings.TrimSpace(name), size.Cols, size.Rows)
+}
+
+// Capture is a pane's text.
+type Capture struct {
+	Pane tmuxctl.PaneID `json:"pane"`
+	Text string         `json:"text"`
+}
+
+// Capture returns the screen of a pane, or of a session's active pane, after up
+// to history rows of scrollback.
+func (m *Machine) Capture(ctx context.Context, name string, history int) (Capture, error) {
+	if history < 0 || history > maxHistory {
+		return Capture{}, problem.New(problem.Invalid, "Ask for 0 to %d rows of history.", maxHistory)
+	}
+	target, err := m.host.Find(ctx, name)
+	if err != nil {
+		return Capture{}, err
+	}
+	rows, err := m.host.Capture(ctx, target, history)
+	return Capture{target.Pane, strings.Join(rows, "\n") + "\n"}, err
+}
+
+// share returns the session's projection, starting it for the first user. m.mu is held.
+func (m *Machine) share(session tmuxhost.Identity) (*shared, error) {
+	s := m.open[session]
+	if len(m.attachments) >= maxAttachments || s == nil && len(m.open) >= maxOpen {
+		return nil, problem.New(problem.TooLarge, "A Machine can have %d tabs on %d sessions open at once. Close some.", maxAttachments, maxOpen)
+	}
+	if s == nil {
+		s = m.start(session)
+		m.open[session] = s
+	}
+	s.users++
+	return s, nil
+}
+
+// unshare undoes share. m.mu is held.
+func (m *Machine) unshare(s *shared) {
+	if s.users--; s.users == 0 {
+		s.idle.Reset(linger)
+	}
+}
+
+func (m *Machine) start(session tmuxhost.Identity) *shared {
+	ctx, end := context.WithCancelCause(m.ctx)
+	running, retire := context.WithCancel(ctx)
+	s := &shared{Session: projection.New(session.ID, tmuxhost.IsNative), ctx: ctx, retire: retire}
+	forget := func() {
+		if m.open[session] == s {
+			delete(m.open, session)
+		}
+		s.retire()
+	}
+	s.idle = time.AfterFunc(linger, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if s.users == 0 {
+			forget()
+		}
+	})
+
+	go func() {
+		control, err := m.host.Attach(running, session, s.Notify)
+		if err == nil {
+			err = s.Run(running, control.Client)
+		}
+		lost := running.Err() == nil
+		m.mu.Lock()
+		forget()
+		m.mu.Unlock()
+		if control != nil {
+			control.Detach()
+			if lost {
+				// How the client ended proves nothing about the session.
+				err = m.host.Fate(ctx, session)
+			}
+		}
+		end(err)
+	}()
+	return s
+}
