@@ -1,56 +1,43 @@
-// Package target owns SSH to one Machine: logging in, keeping connections warm,
-// and running shell scripts whatever the account's login shell is. It does not
-// know tmux, or how a connection reaches sshd.
+// Package target owns SSH to one Machine: logging in, keeping connections and
+// shells warm, and running scripts whatever the account's login shell is. It
+// does not know tmux, or how a connection reaches sshd.
 package target
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/crypto/ssh"
 
 	"github.com/owlmux/owlmux/pkg/problem"
 )
 
-const (
-	// setupTimeout bounds a login, and the start of a command.
-	setupTimeout = 15 * time.Second
-	// keepWarm is how long a connection outlasts its last command.
-	keepWarm = 5 * time.Minute
-	// refusalRest keeps repeated failures under OpenSSH's penalties, which would
-	// lock out all of loopback.
-	refusalRest = 10 * time.Second
-	// maxConnections allows 160 commands at once at sshd's default MaxSessions.
-	maxConnections = 16
-)
+// maxIdleShells covers a listing and an attach at the same moment.
+const maxIdleShells = 2
+
+// ErrInterrupted says that a script was sent and its end was not seen. It may have run.
+var ErrInterrupted = fmt.Errorf("%w", problem.ErrLinkLost)
+
+// Quote makes s one word for /bin/sh.
+func Quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // Target is one account on one Machine.
+//
+// sshd starts every command through the login shell, whose start-up files can
+// take far longer than the command. So shells are kept, and used again.
 type Target struct {
-	dial  func() (net.Conn, error)
-	login Login
+	connections connections
 
-	// loggingIn admits one login at a time, and guards the last refusal.
-	loggingIn sync.Mutex
-	refusal   error
-	refusedAt time.Time
-
-	mu          sync.Mutex
-	connections []*connection
+	mu   sync.Mutex
+	idle []*shell
 }
 
-type connection struct {
-	*ssh.Client
-	commands int
-	idle     *time.Timer
-}
-
-// New connects to nothing until a script runs. Its connections end with those that dial gave.
+// New connects to nothing until a script runs. All it holds ends with the connections that dial gave.
 func New(dial func() (net.Conn, error), login Login) *Target {
-	return &Target{dial: dial, login: login}
+	return &Target{connections: connections{dial: dial, login: login}}
 }
 
 // Prove logs in and runs a command.
@@ -59,109 +46,66 @@ func (t *Target) Prove(ctx context.Context) error {
 	return err
 }
 
-// open starts the shell on the least busy connection, or on another when sshd's
-// session limit is met. The caller must call done when the session is closed.
-func (t *Target) open(prepare func(*ssh.Session) error) (session *ssh.Session, done func(), err error) {
-	var tried []*connection
-	for range maxConnections + 1 {
-		c, fresh, err := t.reserve(tried)
-		if err != nil {
-			return nil, nil, err
-		}
-		// The library's waits take no context; only closing the connection ends them.
-		stalled := time.AfterFunc(setupTimeout, func() { _ = c.Close() })
-		if session, err = c.NewSession(); err == nil {
-			if err = prepare(session); err != nil {
-				_ = session.Close()
-			}
-		}
-		stalled.Stop()
-		if err == nil {
-			return session, sync.OnceFunc(func() { t.unreserve(c) }), nil
-		}
-		alone := t.unreserve(c)
-		if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused && fresh && alone {
-			return nil, nil, problem.New(problem.SSHDenied, "sshd accepts the login but allows no commands. Check its MaxSessions setting.")
-		}
-		tried = append(tried, c)
-	}
-	return nil, nil, problem.ErrLinkLost
-}
-
-func (t *Target) reserve(except []*connection) (c *connection, fresh bool, err error) {
-	if c, _ = t.pick(except); c != nil {
-		return c, false, nil
-	}
-	t.loggingIn.Lock()
-	defer t.loggingIn.Unlock()
-	c, total := t.pick(except)
-	switch {
-	case c != nil:
-		return c, false, nil
-	case total >= maxConnections:
-		return nil, false, problem.New(problem.TooLarge, "Too many sessions of this Machine are open. Close some tabs, or raise sshd's MaxSessions.")
-	case t.refusal != nil && time.Since(t.refusedAt) < refusalRest:
-		return nil, false, t.refusal
-	}
-
-	client, err := t.login.connect(t.dial)
-	if problem.Is(err, problem.SSHDenied) || problem.Is(err, problem.HostKeyChanged) {
-		t.refusal, t.refusedAt = err, time.Now()
-	}
+// Run runs a script in /bin/sh to its end, with no input. Unless the error is
+// [ErrInterrupted], it either ran whole or not at all.
+func (t *Target) Run(ctx context.Context, script string) (Result, error) {
+	sh, err := t.take(ctx)
 	if err != nil {
-		return nil, false, err
+		return Result{}, err
 	}
-	return t.keep(client), true, nil
+	result, err := await(ctx, sh, func() (Result, error) { return sh.run(script) })
+	if err == nil {
+		t.keep(sh)
+	}
+	return result, err
 }
 
-func (t *Target) pick(except []*connection) (best *connection, total int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, c := range t.connections {
-		if !slices.Contains(except, c) && (best == nil || c.commands < best.commands) {
-			best = c
-		}
+// Start runs a script that talks on its standard input and output. If it fails,
+// nothing ran. Write to the process only once it has produced output.
+func (t *Target) Start(ctx context.Context, script string) (*Process, error) {
+	sh, err := t.take(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if best != nil {
-		best.commands++
-	}
-	return best, len(t.connections)
+	return sh.become(script), nil
 }
 
-func (t *Target) keep(client *ssh.Client) *connection {
+// Warm starts a shell for the next script, unless one is waiting.
+func (t *Target) Warm(ctx context.Context) {
+	if sh, err := t.take(ctx); err == nil {
+		t.keep(sh)
+	}
+}
+
+func (t *Target) take(ctx context.Context) (*shell, error) {
+	for {
+		t.mu.Lock()
+		if len(t.idle) == 0 {
+			t.mu.Unlock()
+			return startShell(ctx, &t.connections)
+		}
+		sh := t.idle[len(t.idle)-1]
+		t.idle = t.idle[:len(t.idle)-1]
+		t.mu.Unlock()
+		if sh.expiry.Stop() && !sh.hasExited() {
+			return sh, nil
+		}
+		sh.close()
+	}
+}
+
+func (t *Target) keep(sh *shell) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c := &connection{Client: client, commands: 1}
-	c.idle = time.AfterFunc(keepWarm, func() {
-		if t.forgetIf(c, func() bool { return c.commands == 0 }) {
-			_ = c.Close()
-		}
+	if len(t.idle) >= maxIdleShells {
+		sh.close()
+		return
+	}
+	t.idle = append(t.idle, sh)
+	sh.expiry = time.AfterFunc(keepWarm, func() {
+		sh.close()
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.idle = slices.DeleteFunc(t.idle, func(other *shell) bool { return other == sh })
 	})
-	t.connections = append(t.connections, c)
-	go func() {
-		_ = c.Wait()
-		t.forgetIf(c, func() bool { return true })
-	}()
-	return c
-}
-
-func (t *Target) forgetIf(c *connection, condition func() bool) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !condition() {
-		return false
-	}
-	c.idle.Stop()
-	t.connections = slices.DeleteFunc(t.connections, func(other *connection) bool { return other == c })
-	return true
-}
-
-// unreserve reports whether the connection is now idle.
-func (t *Target) unreserve(c *connection) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if c.commands--; c.commands == 0 && slices.Contains(t.connections, c) {
-		c.idle.Reset(keepWarm)
-	}
-	return c.commands == 0
 }

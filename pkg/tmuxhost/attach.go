@@ -24,6 +24,8 @@ const (
 	settlePoll    = 20 * time.Millisecond
 )
 
+var errSilent = problem.New(problem.Unreachable, "tmux did not answer within %s. Check the Machine's load, then try again.", commandTimeout)
+
 // IsNative reports whether a client is anything but OwlMux.
 func IsNative(client tmuxctl.Attached) bool { return !strings.HasPrefix(client.Term, labelPrefix) }
 
@@ -36,7 +38,7 @@ type Control struct {
 }
 
 // Attach starts a control client for the session, if that still is the same one.
-// Once tmux has been started it outlives ctx, so that the gate is held to its end.
+// Once it has the gate it outlives ctx, so that the gate is held to its end.
 func (h *Host) Attach(ctx context.Context, session Identity, notify func(tmuxctl.Notification)) (*Control, error) {
 	boot, server, err := parseServer(session.Server)
 	if err != nil {
@@ -62,6 +64,8 @@ func (h *Host) attach(ctx context.Context, install *installation, args []string,
 		return nil, err
 	}
 	defer release()
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), commandTimeout, errSilent)
+	defer cancel()
 	if err := h.settle(ctx); err != nil {
 		return nil, err
 	}
@@ -73,7 +77,7 @@ func (h *Host) attach(ctx context.Context, install *installation, args []string,
 	// reading the panes on its account: a cut link would freeze the user's
 	// programs for good. The second cat drains what the first no longer can.
 	label := h.labelStem() + rand.Text()[:8]
-	process, err := h.shell.Start(fmt.Sprintf("%s\nTERM=%s %s %s | { cat; cat >/dev/null; }",
+	process, err := h.shell.Start(ctx, fmt.Sprintf("%s\nTERM=%s %s %s | { cat; cat >/dev/null; }",
 		install.preamble(), target.Quote(label), h.tmux(), strings.Join(args, " ")))
 	if err != nil {
 		return nil, err
@@ -83,13 +87,16 @@ func (h *Host) attach(ctx context.Context, install *installation, args []string,
 	h.mu.Unlock()
 
 	c := &Control{tmuxctl.NewClient(process, h.gate, notify), h, process, label}
-	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), commandTimeout,
-		problem.New(problem.Unreachable, "tmux did not answer within %s. Check the Machine's load, then try again.", commandTimeout))
-	defer cancel()
 	if err := c.WaitAttached(ctx); err != nil {
 		c.leave()
 		return nil, err
 	}
+	// This client has used up a shell.
+	go func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandTimeout)
+		defer cancel()
+		h.shell.Warm(ctx)
+	}()
 	return c, nil
 }
 
@@ -104,21 +111,13 @@ func (c *Control) Detach() {
 func (c *Control) leave() {
 	ctx, cancel := context.WithTimeout(context.Background(), detachTimeout)
 	defer cancel()
-	c.process.CloseInput()
-	var err error
-	select {
-	case <-c.Done():
-		_, err = c.process.Finish(ctx)
-	case <-ctx.Done():
-		c.process.Close()
-		err = ctx.Err()
-	}
+	seen := c.process.Finish(ctx, c.Done())
 
 	h := c.host
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.labels, c.label)
-	h.settled = h.settled && err == nil
+	h.settled = h.settled && seen
 }
 
 func (h *Host) labelStem() string { return labelPrefix + h.config.MachineID + "-" }
