@@ -1,0 +1,86 @@
+package rig
+
+import (
+	"encoding/json"
+	"os/user"
+	"testing"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/embedded"
+)
+
+// NewSSHD starts a real sshd for this account, with a new host key and nothing authorized.
+func NewSSHD(t testing.TB) *embedded.SSHD {
+	dir := Must(embedded.OpenDir(TempDir(t)))(t)
+	sshd := Must(dir.StartSSHD(zerolog.Nop()))(t)
+	t.Cleanup(func() {
+		_ = sshd.Stop()
+		_ = dir.Close()
+	})
+	return sshd
+}
+
+// Account is the account that tests run as.
+func Account(t testing.TB) string { return Must(user.Current())(t).Username }
+
+// Machine is a host apart from the server: an sshd, a tmux and the real relay.
+type Machine struct {
+	Name string
+	Tmux *Tmux
+	SSHD *embedded.SSHD
+	// SSHDAddr, ServerURL and State are what the relay is enrolled with.
+	SSHDAddr, ServerURL, State string
+	Invitation                 catalog.Invitation
+	Relay                      *Process
+
+	t      testing.TB
+	server *Server
+}
+
+// AddMachine runs "machines add" and no more. Flags in args override the rig's.
+func (s *Server) AddMachine(name string, tmux *Tmux, args ...string) *Machine {
+	s.t.Helper()
+	m := &Machine{t: s.t, server: s, Name: name, Tmux: tmux, SSHD: NewSSHD(s.t), ServerURL: s.URL, State: TempDir(s.t)}
+	m.SSHDAddr = m.SSHD.Addr()
+	add := []string{"machines", "add", name, "--user", Account(s.t), "--tmux-socket", tmux.Socket, "--tmux", tmux.Binary}
+	Check(s.t, json.Unmarshal([]byte(s.CLI("", append(add, args...)...).Succeeds()), &m.Invitation))
+	return m
+}
+
+// NewMachine adds a Machine and brings it online.
+func (s *Server) NewMachine(name string, tmux *Tmux, args ...string) *Machine {
+	s.t.Helper()
+	m := s.AddMachine(name, tmux, args...)
+	m.Connect()
+	return m
+}
+
+// Connect authorizes the key, enrolls, and starts the relay.
+func (m *Machine) Connect() {
+	m.t.Helper()
+	Check(m.t, m.SSHD.Authorize(m.Invitation.AuthorizedKey))
+	m.Enroll(string(m.Invitation.Token)).Succeeds()
+	m.StartRelay()
+}
+
+// EnrollArgs are the arguments of an attended enrollment.
+func (m *Machine) EnrollArgs() []string {
+	return []string{"enroll", "--server", m.ServerURL, "--state", m.State, "--sshd", m.SSHDAddr}
+}
+
+// Enroll runs an unattended enrollment. Flags in args override the rig's.
+func (m *Machine) Enroll(token string, args ...string) *Process {
+	m.t.Helper()
+	unattended := append(m.EnrollArgs(), "--confirm-ready", "--expected-host-key-sha256", ssh.FingerprintSHA256(m.SSHD.HostKey()))
+	return Run(m.t, nil, token, "owlmux-relay", append(unattended, args...)...)
+}
+
+// StartRelay runs the relay and waits until it is connected.
+func (m *Machine) StartRelay() {
+	m.t.Helper()
+	m.Relay = Start(m.t, nil, "owlmux-relay", "run", "--state", m.State, "--log-level", "debug")
+	m.Relay.WaitFor("relay connected")
+}

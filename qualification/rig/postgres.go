@@ -1,0 +1,71 @@
+package rig
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/rs/zerolog"
+
+	"github.com/owlmux/owlmux/pkg/embedded"
+)
+
+// Postgres is a database that a server reaches by URL, through a proxy.
+type Postgres struct {
+	*Proxy
+	URL string
+
+	t      testing.TB
+	dir    *embedded.Dir
+	server *embedded.Postgres
+}
+
+// NewPostgres starts an empty database.
+func NewPostgres(t testing.TB) *Postgres {
+	p := &Postgres{t: t, dir: Must(embedded.OpenDir(TempDir(t)))(t)}
+	p.Start()
+	t.Cleanup(func() {
+		_ = p.server.Stop()
+		_ = p.dir.Close()
+	})
+	p.Proxy = NewProxy(t, "unix", filepath.Join(p.dir.Path(), "postgres", ".s.PGSQL.5432"))
+	p.URL = "postgres://owlmux@" + p.Addr + "/postgres?sslmode=disable"
+	return p
+}
+
+// Start starts it again after Kill.
+func (p *Postgres) Start() {
+	p.server = Must(p.dir.StartPostgres(context.Background(), zerolog.Nop()))(p.t)
+}
+
+// Kill is kill -9, after which it stays down.
+func (p *Postgres) Kill() {
+	KillPostgres(p.t, p.dir.Path())
+	_ = p.server.Stop()
+}
+
+// Pool connects directly, past any fault in the proxy.
+func (p *Postgres) Pool() *pgxpool.Pool {
+	pool := Must(pgxpool.New(context.Background(), p.server.URL()))(p.t)
+	p.t.Cleanup(pool.Close)
+	return pool
+}
+
+// KillPostgres sends kill -9 to the private PostgreSQL of a data directory.
+func KillPostgres(t testing.TB, dataDir string) {
+	pid, _, _ := strings.Cut(string(Must(os.ReadFile(filepath.Join(dataDir, "postgres", "postmaster.pid")))(t)), "\n")
+	Check(t, syscall.Kill(Must(strconv.Atoi(pid))(t), syscall.SIGKILL))
+}
+
+// Dump runs pg_dump on the private PostgreSQL of a data directory.
+func Dump(t testing.TB, dataDir string) string {
+	dump := exec.Command("pg_dump", "-h", filepath.Join(dataDir, "postgres"), "-p", "5432", "-U", "owlmux", "postgres")
+	dump.Env = Environment()
+	return string(Must(dump.Output())(t))
+}

@@ -1,0 +1,91 @@
+package rig
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/tmuxhost"
+)
+
+// ShortLease makes a test of losing the lease quick, yet holds on a busy machine.
+var ShortLease = []string{"--lease-ttl", "6s", "--lease-margin", "1s"}
+
+// Server is "owlmux-server serve", with a data directory of its own.
+type Server struct {
+	*Process
+	Data, URL string
+	API       api.Client
+
+	t    testing.TB
+	env  []string
+	args []string
+}
+
+// NewServer starts a server, with a private database unless args name one.
+func NewServer(t testing.TB, args ...string) *Server { return newServer(t, nil, args) }
+
+// NewLocalServer starts a server whose own Machine is tmux, and returns that Machine's name too.
+func NewLocalServer(t testing.TB, tmux *Tmux, args ...string) (*Server, string) {
+	env := []string{"TMUX_TMPDIR=" + tmux.Dir, "PATH=" + filepath.Dir(tmux.Binary) + ":" + os.Getenv("PATH")}
+	s := newServer(t, env, append([]string{"--local"}, args...))
+	return s, Must(s.API.Machines(context.Background()))(t)[0].Name
+}
+
+func newServer(t testing.TB, env, args []string) *Server {
+	s := &Server{t: t, env: env, args: args, Data: TempDir(t), URL: "http://127.0.0.1:0"}
+	s.Start()
+	return s
+}
+
+var listening = regexp.MustCompile(`"listen":"([^"]+)"`)
+
+// Start starts the server, at the same address as before, and waits until it is ready.
+func (s *Server) Start() {
+	s.t.Helper()
+	args := []string{"serve", "--data", s.Data, "--listen", strings.TrimPrefix(s.URL, "http://"), "--log-level", "debug"}
+	s.Process = Start(s.t, s.env, "owlmux-server", append(args, s.args...)...)
+	s.WaitFor(`"listen":"`)
+	s.URL = "http://" + listening.FindStringSubmatch(s.Output())[1]
+	key := Must(os.ReadFile(filepath.Join(s.Data, "api-key")))(s.t)
+	s.API = api.Client{URL: Must(url.Parse(s.URL))(s.t), Key: strings.TrimSpace(string(key))}
+}
+
+// CLI runs an operator's command, which finds the server through its data directory.
+func (s *Server) CLI(stdin string, args ...string) *Process {
+	s.t.Helper()
+	return Run(s.t, []string{"OWLMUX_DATA=" + s.Data}, stdin, "owlmux-server", args...)
+}
+
+// Machine returns a Machine as listed, or the zero value if it or the server is missing.
+func (s *Server) Machine(name string) catalog.Machine {
+	machines, _ := s.API.Machines(context.Background())
+	if i := slices.IndexFunc(machines, func(m catalog.Machine) bool { return m.Name == name }); i >= 0 {
+		return machines[i]
+	}
+	return catalog.Machine{}
+}
+
+// WaitOnline waits until a Machine is online under an epoch above the given one.
+func (s *Server) WaitOnline(name string, afterEpoch int64) {
+	s.t.Helper()
+	Eventually(s.t, name+" is online", func() bool { m := s.Machine(name); return m.Online && m.Epoch > afterEpoch })
+}
+
+// Session finds a session by name.
+func (s *Server) Session(machine, name string) tmuxhost.Session {
+	s.t.Helper()
+	sessions := Must(s.API.Sessions(context.Background(), machine))(s.t)
+	i := slices.IndexFunc(sessions, func(session tmuxhost.Session) bool { return session.Name == name })
+	if i < 0 {
+		s.t.Fatalf("no session %q in %v", name, sessions)
+	}
+	return sessions[i]
+}
