@@ -3,6 +3,8 @@ package projection
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/owlmux/owlmux/tmuxctl"
@@ -53,7 +55,9 @@ func paint(out []byte, s *tmuxctl.Snapshot, remembered *filter) []byte {
 	}
 
 	p.printf("\x1b]8;;\x1b\\")
-	p.use(remembered.style)
+	current := remembered.style
+	current.lineDrawing[1] = current.lineDrawing[1] || mayShiftToLines(s)
+	p.use(current)
 	p.mode(1, s.ApplicationCursor)
 	p.mode(25, s.CursorVisible)
 	p.mode(1006, s.MouseSGR)
@@ -62,6 +66,12 @@ func paint(out []byte, s *tmuxctl.Snapshot, remembered *filter) []byte {
 	p.printf("%s%s", choose(s.Insert, "\x1b[4h", ""), choose(s.ApplicationKeypad, "\x1b=", ""))
 	p.printf("\x1b[%d q", remembered.cursorShape)
 	return p.out
+}
+
+// mayShiftToLines guesses what tmux does not report. Under tmux's terminfo, a
+// curses program puts line drawing in G1 once, as it starts, and later only shifts to it.
+func mayShiftToLines(s *tmuxctl.Snapshot) bool {
+	return s.Alternate || slices.ContainsFunc(s.Visible, func(row string) bool { return strings.ContainsRune(row, shiftOut) })
 }
 
 func (p *painter) printf(format string, args ...any) { p.out = fmt.Appendf(p.out, format, args...) }
