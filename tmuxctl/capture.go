@@ -90,9 +90,23 @@ func Resume(t Target, history int) Command[Snapshot] {
 // CaptureText returns the pane's rows as plain text, after up to history rows of scrollback.
 func CaptureText(t Target, history int) Command[[]string] {
 	return Command[[]string]{
-		steps:  []step{captureStep(t, fmt.Sprintf("-S -%d", history))},
-		decode: func(r reply) ([]string, error) { return r.steps[0], nil },
+		steps: []step{
+			captureStep(t, fmt.Sprintf("-S -%d", history)),
+			stepf("display-message -p -t %s %s", t.quoted(), formatOf[extent]()),
+		},
+		decode: func(r reply) ([]string, error) {
+			// Further lines are a hook's.
+			size, err := parseOne[extent](r.steps[1])
+			rows := size.rows + min(history, size.history)
+			return r.steps[0][:min(max(rows, 0), len(r.steps[0]))], err
+		},
 	}
+}
+
+type extent struct{ rows, history int }
+
+func (e *extent) columns() []column {
+	return []column{{"pane_height", &e.rows}, {"history_size", &e.history}}
 }
 
 func flowStep(pane PaneID, state string) step {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -93,7 +94,7 @@ func (d *decoder) closeVerbatim() error {
 		if !b.closedBy(b.lines[end]) {
 			continue
 		}
-		closer, after := b.lines[end], append(b.lines[end+1:], b.request.marker)
+		closer, after := b.lines[end], slices.Concat(b.lines[end+1:], []string{b.request.marker})
 		b.lines = b.lines[:end:end]
 		d.close(closer)
 		for _, line := range after {

@@ -48,7 +48,7 @@ func Paste(t Target, text string) Command[bool] {
 				fmt.Sprintf("paste-buffer -p -d -b %s -t %s", buffer, t.quoted()),
 				"delete-buffer -b "+buffer),
 		),
-		decode: func(r reply) (bool, error) { return slices.Equal(r.steps[1], []string{"0"}), nil },
+		decode: func(r reply) (bool, error) { return slices.Contains(r.steps[1], "0"), nil },
 	}
 }
 

@@ -20,6 +20,9 @@ type record[T any] interface {
 	columns() []column
 }
 
+// recordTag starts each record, since a plain process also prints what hooks say.
+const recordTag = "=\t"
+
 // formatOf returns the quoted format that prints a T. Control characters in
 // free text become "?", so that a name can hold neither separator.
 func formatOf[T any, P record[T]]() string {
@@ -31,13 +34,18 @@ func formatOf[T any, P record[T]]() string {
 			fields = append(fields, "#{"+c.variable+"}")
 		}
 	}
-	return Quote(strings.Join(fields, "\t"))
+	return Quote(recordTag + strings.Join(fields, "\t"))
 }
 
 func parseAll[T any, P record[T]](lines []string) ([]T, error) {
-	records := make([]T, len(lines))
-	for i, line := range lines {
-		columns := P(&records[i]).columns()
+	records := make([]T, 0, len(lines))
+	for _, line := range lines {
+		line, isRecord := strings.CutPrefix(line, recordTag)
+		if !isRecord {
+			continue
+		}
+		records = append(records, *new(T))
+		columns := P(&records[len(records)-1]).columns()
 		fields := strings.Split(line, "\t")
 		if len(fields) != len(columns) {
 			return nil, fmt.Errorf("tmux printed %d fields where %d were asked for", len(fields), len(columns))
@@ -52,13 +60,12 @@ func parseAll[T any, P record[T]](lines []string) ([]T, error) {
 }
 
 func parseOne[T any, P record[T]](lines []string) (T, error) {
-	var zero T
-	if len(lines) != 1 {
-		return zero, fmt.Errorf("tmux printed %d lines where one was asked for", len(lines))
-	}
 	records, err := parseAll[T, P](lines)
+	if err == nil && len(records) != 1 {
+		err = fmt.Errorf("tmux printed %d records where one was asked for", len(records))
+	}
 	if err != nil {
-		return zero, err
+		return *new(T), err
 	}
 	return records[0], nil
 }

@@ -30,7 +30,8 @@ func (c Command[T]) Script() (Script[T], error) {
 	return Script[T]{Input: joinSteps(steps), command: c, marker: marker}, nil
 }
 
-// Result decodes the standard output of a process that exited with status 0.
+// Result decodes the process's standard output. It decides, and not the exit
+// status, which a failing hook also sets. On an error, see standard error.
 func (s Script[T]) Result(stdout []byte) (T, error) {
 	var r reply
 	var lines []string

@@ -68,7 +68,7 @@ func invite(ctx context.Context, client api.Client, o output, obtain func() (cat
      %s
 
 `, invitation.Name, invitation.AuthorizedKey, shellWord(cmp.Or(deployment.URL, client.URL.String())),
-		invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token) //nolint:gosmopolitan // the operator's own clock
+		invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token)
 	return nil
 }
 

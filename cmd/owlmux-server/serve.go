@@ -52,7 +52,7 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	context.AfterFunc(ctx, restore)
 	err = node.Run(ctx, config, c.Logger(), func(address string) { printWelcome(config, address) })
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // asked to stop
+		return nil // asked to stop
 	}
 	return err
 }

@@ -126,7 +126,7 @@ func (f *Fleet) withdraw(ctx context.Context, nameOrID string, cause error, comm
 	}
 	ctx, cancel := context.WithTimeout(f.Incarnation.Context(), queryTimeout)
 	defer cancel()
-	err = commit(ctx, machine.ID) //nolint:contextcheck // it must outlive the request
+	err = commit(ctx, machine.ID) // it must outlive the request
 	if _, held := errors.AsType[*ownership.HeldError](err); held {
 		return ownedElsewhere(machine)
 	}

@@ -168,8 +168,8 @@ func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful cha
 func (s *Session) show(p *pane, snapshot *tmuxctl.Snapshot) {
 	p.filter.align(snapshot.Pending, time.Now())
 	frame := startFrame(FrameSnapshot, p.ID, snapshot.Cols*snapshot.Rows)
-	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Cols)) //nolint:gosec // tmux's limit is 10,000
-	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Rows)) //nolint:gosec // likewise
+	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Cols))
+	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Rows))
 	frame = paint(frame, snapshot, &p.filter)
 	for v := range s.viewers {
 		v.offerSnapshot(p.ID, frame)

@@ -50,7 +50,7 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 			}
 		})
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // asked to stop
+			return nil // asked to stop
 		}
 		if err.Error() != lastReported {
 			lastReported = err.Error()

@@ -39,7 +39,7 @@ func readHostKey(ctx context.Context, sshd netip.AddrPort) (ssh.PublicKey, error
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 
 	var hostKey ssh.PublicKey
-	_, _, _, err = ssh.NewClientConn(conn, sshd.String(), &ssh.ClientConfig{ //nolint:dogsled // only the callback matters
+	_, _, _, err = ssh.NewClientConn(conn, sshd.String(), &ssh.ClientConfig{
 		HostKeyAlgorithms: []string{
 			ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256,
 		},

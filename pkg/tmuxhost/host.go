@@ -5,6 +5,7 @@
 package tmuxhost
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,12 +98,10 @@ func run[T any](ctx context.Context, h *Host, mode string, command tmuxctl.Comma
 	if err != nil {
 		return result, err
 	}
-	if out.Status == 0 {
-		if result, err = script.Result(out.Stdout); err == nil {
-			return result, nil
-		}
-		out.Stderr = strings.TrimSpace(out.Stderr + " " + err.Error())
+	if result, err = script.Result(out.Stdout); err == nil {
+		return result, nil
 	}
+	out.Stderr = cmp.Or(out.Stderr, err.Error())
 	return result, h.explain(install, out, mode)
 }
 

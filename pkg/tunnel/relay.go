@@ -37,8 +37,7 @@ type Dialer struct {
 func (d Dialer) dial(ctx context.Context, path string) (*websocket.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	// The library closes the response's body.
-	ws, response, err := websocket.Dial(ctx, d.Server.JoinPath(path).String(), &websocket.DialOptions{ //nolint:bodyclose
+	ws, response, err := websocket.Dial(ctx, d.Server.JoinPath(path).String(), &websocket.DialOptions{ //nolint:bodyclose // the library closes it
 		Subprotocols: []string{Protocol},
 		HTTPClient: &http.Client{
 			Transport:     d.Transport,

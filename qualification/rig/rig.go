@@ -4,6 +4,7 @@
 package rig
 
 import (
+	"flag"
 	"os"
 	"testing"
 	"time"
@@ -60,3 +61,6 @@ func TempDir(t testing.TB) string {
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
 }
+
+// SeedProperties makes a package's property tests repeat exactly, unless -rapid.seed says otherwise.
+func SeedProperties() { _ = flag.Set("rapid.seed", "1") }

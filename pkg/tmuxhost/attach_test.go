@@ -1,0 +1,95 @@
+package tmuxhost_test
+
+import (
+	"context"
+	"crypto/ed25519"
+	"fmt"
+	"net"
+	"testing"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/owlmux/owlmux/pkg/target"
+	"github.com/owlmux/owlmux/pkg/tmuxhost"
+	"github.com/owlmux/owlmux/qualification/rig"
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+func ignore(tmuxctl.Notification) {}
+
+func newHost(t *testing.T, tmux *rig.Tmux) *tmuxhost.Host {
+	sshd := rig.NewSSHD(t)
+	_, private, _ := ed25519.GenerateKey(nil)
+	key := rig.Must(ssh.NewSignerFromKey(private))(t)
+	rig.Check(t, sshd.Authorize(string(ssh.MarshalAuthorizedKey(key.PublicKey()))))
+	shell := target.New(func() (net.Conn, error) { return net.Dial("tcp", sshd.Addr()) },
+		target.Login{Account: rig.Account(t), Key: key, HostKey: sshd.HostKey()})
+	return tmuxhost.New(shell, tmuxhost.Config{MachineID: "machine", Binary: tmux.Binary, Socket: tmux.Socket})
+}
+
+// A change of window while a control client connects crashes tmux up to 3.6.
+// Here nothing lingers, and those changes never pause.
+func TestAttachesNeverOverlapChanges(t *testing.T) {
+	tmux := rig.NewTmux(t)
+	tmux.NewSession("s", "cat")
+	tmux.Run("new-window", "-t", "s:", "cat")
+	pid := tmux.Format("s", "#{pid}")
+	host := newHost(t, tmux)
+	session := rig.Must(host.Sessions(t.Context()))(t)[0].Identity
+	busy := rig.Must(host.Attach(t.Context(), session, ignore))(t)
+	defer busy.Detach()
+
+	attaching, stop := context.WithCancel(t.Context())
+	var changes, attaches errgroup.Group
+	for window := range tmuxctl.WindowID(2) {
+		changes.Go(func() (err error) {
+			for err == nil && attaching.Err() == nil {
+				_, err = tmuxctl.SelectWindow(session.ID, window).Do(t.Context(), busy.Client)
+			}
+			return err
+		})
+		attaches.Go(func() error {
+			for i := range rig.Rounds(25) {
+				control, err := host.Attach(t.Context(), session, ignore)
+				if err != nil {
+					return fmt.Errorf("attach %d: %w", i, err)
+				}
+				control.Detach()
+			}
+			return nil
+		})
+	}
+	err := attaches.Wait()
+	stop()
+	rig.Check(t, err)
+	rig.Check(t, changes.Wait())
+	if now := tmux.Format("s", "#{pid}"); now != pid {
+		t.Fatalf("tmux was %s and is %s", pid, now)
+	}
+}
+
+func TestAttachWaitsForAnEarlierOwnersClient(t *testing.T) {
+	tmux := rig.NewTmux(t)
+	tmux.NewSession("s", "cat")
+	earlier, next := newHost(t, tmux), newHost(t, tmux)
+	session := rig.Must(earlier.Sessions(t.Context()))(t)[0].Identity
+	leaving := rig.Must(earlier.Attach(t.Context(), session, ignore))(t)
+	tmux.Run("set-hook", "-g", "client-attached", "set -gF @together '#{session_attached}'",
+		";", "set-hook", "-g", "after-list-sessions", "set -ga @looks x")
+
+	attached := make(chan error, 1)
+	go func() {
+		control, err := next.Attach(t.Context(), session, ignore)
+		if err == nil {
+			control.Detach()
+		}
+		attached <- err
+	}()
+	rig.Eventually(t, "the next owner has looked twice, or attached", func() bool { return len(tmux.Format("s", "#{@looks}#{@together}#{@together}")) >= 2 })
+	leaving.Detach()
+	rig.Check(t, <-attached)
+	if together := tmux.Format("s", "#{@together}"); together != "1" {
+		t.Fatalf("%s clients were attached together", together)
+	}
+}
