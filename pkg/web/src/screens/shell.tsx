@@ -2,6 +2,7 @@ import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { toast } from "../state/toast";
 import type { Workspace } from "../state/workspace";
 import { viewportBox } from "../terminal/geometry";
+import { Message } from "../ui/feedback";
 import { MachinesPage } from "./machines/page";
 import { TabPage } from "./tab/page";
 import { TopBar } from "./top-bar";
@@ -45,7 +46,7 @@ function ViewportGauge() {
 function Toast() {
   return (
     <div class="toast" role="status">
-      {toast.value && <p>{toast.value}</p>}
+      {toast.value && <Message text={toast.value} />}
     </div>
   );
 }

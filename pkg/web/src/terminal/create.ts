@@ -12,6 +12,8 @@ export function createTerminal({ cols, rows }: Size, fontSize = FONT_SIZE): Term
     rows,
     fontSize,
     fontFamily: getComputedStyle(document.documentElement).getPropertyValue("--mono"),
+    lineHeight: 1.1, // a row clips its glyphs, and DejaVu's underscore lies just below its own line
+    minimumContrastRatio: 3, // programs cannot know our palette, and pair colours that it makes unreadable
     scrollback: 2000,
     allowProposedApi: true, // for character widths
     altClickMovesCursor: false,

@@ -1,13 +1,20 @@
 import type { ComponentChildren } from "preact";
 import { Icon, type IconName, Spinner } from "./icons";
 
+/** A message from the server, which puts commands in backticks. */
+export function Message({ text }: { text: string }) {
+  return (
+    <p class="message">{text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</p>
+  );
+}
+
 /** Shows nothing without a message. Children are actions. */
 export function Alert({ message, children }: { message?: string; children?: ComponentChildren }) {
   if (!message) return null;
   return (
     <div class="alert" role="alert">
       <Icon name="alert" />
-      <p>{message}</p>
+      <Message text={message} />
       {children}
     </div>
   );

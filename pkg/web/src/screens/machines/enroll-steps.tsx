@@ -14,6 +14,8 @@ const PROGRESS: Record<Presence, string> = {
   unknown: "Waiting for the server…",
 };
 
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
 interface Props {
   workspace: Workspace;
   enrollment: Enrollment;
@@ -32,6 +34,15 @@ export function EnrollSteps({ workspace, enrollment, onClose }: Props) {
         <li>
           <h3>Run this on the Machine</h3>
           <Copyable what="command" text={`owlmux-relay enroll --server ${shellQuote(server)} && owlmux-relay run`} />
+          <p>
+            Copy <code>owlmux-relay</code> there first; it is built beside <code>owlmux-server</code>.
+          </p>
+          {LOOPBACK.test(new URL(server).hostname) && (
+            <p class="caution">
+              This address works only on the server’s own host. For another, use one that it can reach; the server’s{" "}
+              <code>--listen</code> and <code>--public-url</code> set that.
+            </p>
+          )}
         </li>
         <li>
           <h3>Paste this token at its prompt</h3>

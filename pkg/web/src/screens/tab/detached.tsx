@@ -1,7 +1,7 @@
 import type { Problem } from "../../api/http";
 import type { Tab } from "../../state/tab";
 import type { Workspace } from "../../state/workspace";
-import { Alert, Dot } from "../../ui/feedback";
+import { Alert, Dot, Message } from "../../ui/feedback";
 import { Spinner } from "../../ui/icons";
 import { useAction } from "../../ui/use-action";
 
@@ -12,7 +12,10 @@ interface Props {
   trying: boolean;
 }
 
-/** It leaves the focus alone: someone still typing must not press its buttons by accident. */
+/**
+ * Takes the window bar's place, so that all of the last screen can still be read and copied.
+ * It leaves the focus alone: someone still typing must not press its buttons by accident.
+ */
 export function Detached({ workspace, tab, reason, trying }: Props) {
   const { busy, error, run } = useAction();
   const gone = reason.code === "ended" || reason.code === "replaced";
@@ -23,15 +26,14 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
   }
 
   return (
-    <section class="detached card" aria-label="Detached" data-reason={reason.code}>
+    <section class="detached" aria-label="Detached" data-reason={reason.code}>
       <div role="alert">
         <h2>
           <Dot tone={trying ? "waiting" : "bad"} />
           Detached
         </h2>
-        <p>{reason.message}</p>
+        <Message text={reason.message} />
       </div>
-      <Alert message={error} />
       <div class="actions">
         <p class="progress" role="status">
           {trying && <Spinner />}
@@ -39,7 +41,7 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
         </p>
         <button
           type="button"
-          class={gone ? "button" : "button primary"}
+          class={gone ? "button small" : "button small primary"}
           data-control="detached"
           aria-disabled={trying}
           onClick={reattach}
@@ -48,13 +50,14 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
         </button>
         <button
           type="button"
-          class={gone ? "button primary" : "button"}
+          class={gone ? "button small primary" : "button small"}
           aria-disabled={busy}
           onClick={() => run(() => workspace.newSession(tab.machine))}
         >
           New session
         </button>
       </div>
+      <Alert message={error} />
     </section>
   );
 }

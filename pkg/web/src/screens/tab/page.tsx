@@ -24,17 +24,18 @@ export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) 
       style={{ "--terminal": terminalTheme.value.background }}
     >
       <h1 class="visually-hidden">{`${tab.name.value} on ${tab.machine.name}`}</h1>
-      <div class="session-bar">
-        <WindowBar tab={tab} />
-        <Controls tab={tab} />
-      </div>
+      {"reason" in link ? (
+        <Detached workspace={workspace} tab={tab} reason={link.reason} trying={link.state === "reattaching"} />
+      ) : (
+        <div class="session-bar">
+          <WindowBar tab={tab} />
+          <Controls tab={tab} />
+        </div>
+      )}
       {layout && <Stage tab={tab} layout={layout} />}
       <div class="overlay">
         {link.state === "attaching" && <Loading>Attaching…</Loading>}
         {tab.silent.value && <Loading>Waiting for the server…</Loading>}
-        {"reason" in link && (
-          <Detached workspace={workspace} tab={tab} reason={link.reason} trying={link.state === "reattaching"} />
-        )}
       </div>
     </div>
   );

@@ -22,7 +22,6 @@ function WindowButton({ tab, info, shown }: { tab: Tab; info: WindowInfo; shown:
       type="button"
       data-window={info.id}
       aria-current={shown ? "true" : undefined}
-      disabled={tab.link.value.state !== "live"}
       onClick={() => (shown ? tab.focusActivePane() : tab.selectWindow(info.id))}
     >
       <span class="index">{info.index}</span> <span class="name">{info.name}</span>{" "}
