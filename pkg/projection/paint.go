@@ -59,6 +59,8 @@ func paint(out []byte, s *tmuxctl.Snapshot, remembered *filter) []byte {
 	current.lineDrawing[1] = current.lineDrawing[1] || mayShiftToLines(s)
 	p.use(current)
 	p.mode(1, s.ApplicationCursor)
+	// tmux always lets a backspace undo a wrap; other terminals must be asked.
+	p.mode(45, true)
 	p.mode(25, s.CursorVisible)
 	p.mode(1006, s.MouseSGR)
 	// Turning one mouse mode off turns them all off.

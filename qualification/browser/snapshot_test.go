@@ -39,6 +39,7 @@ var scenes = []scene{
 	{"pending wrap", "first\r\n\x1b[32m" + strings.Repeat("x", 80) + "\x1b[m", []string{"wraps"}},
 	{"pending wrap after a wide character", "\x1b[24;1H" + strings.Repeat("語", 40), []string{"scrolls"}},
 	{"pending wrap after blanks", "\x1b[3;71Hx" + strings.Repeat(" ", 9), []string{"wraps"}},
+	{"backspace at a wrap", strings.Repeat("x", 80), []string{"\by", "zz\b\b\b!"}},
 	{
 		"scroll region and origin mode",
 		"top\x1b[24;1Hbottom\x1b[5;8r\x1b[?6h\x1b[1;1Hone\r\ntwo\r\nthree",
