@@ -333,8 +333,9 @@ func TestLedgerWaitsForWhatIsStillCommitting(t *testing.T) {
 	wantHeld(t, during(`UPDATE incarnations SET expires_at = clock_timestamp() + '1 hour'`+ofOwner, rivalClaims, `SELECT`))
 
 	// A lease runs out while its renewal waits for the lock.
+	w.exec(`UPDATE incarnations SET expires_at = clock_timestamp() + '0.5 s'` + ofOwner)
 	wantError(t, during(`SELECT FROM incarnations`+ofOwner+` FOR SHARE`,
 		func() error { return w.Postgres.Renew(ctx, owner, time.Hour) },
-		`UPDATE incarnations SET expires_at = clock_timestamp()`+ofOwner), ownership.ErrExpired)
+		`SELECT pg_sleep_until(expires_at) FROM incarnations`+ofOwner), ownership.ErrExpired)
 	rig.Check(t, rivalClaims())
 }

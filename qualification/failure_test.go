@@ -42,7 +42,7 @@ func TestPrivateDatabaseAndServerRecoverFromKill(t *testing.T) {
 func TestCutLinkLeavesABusyProgramRunning(t *testing.T) {
 	s := rig.NewServer(t)
 	tmux := rig.NewTmux(t)
-	pane := tmux.NewSession("count", counter)
+	pane := tmux.NewSession("count", rig.Counter)
 	m := s.NewMachine("m", tmux)
 	tab := s.Attach("m", "count")
 

@@ -22,6 +22,9 @@ func TestFateIsReportedByTheMachine(t *testing.T) {
 	tab.WaitEnd(problem.Detached)
 
 	// tmux moves our client to another session, which the tab must not follow.
+	tab = s.Attach(machine, "second")
+	tmux.Run("switch-client", "-c", tmux.Run("list-clients", "-F", "#{client_name}"), "-t", "third")
+	tab.WaitEnd(problem.Detached)
 	tmux.Run("set", "-g", "detach-on-destroy", "off")
 	tab = s.Attach(machine, "second")
 	tmux.Run("kill-session", "-t", "second")

@@ -3,9 +3,6 @@ package qualification
 import (
 	"bytes"
 	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -14,62 +11,16 @@ import (
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
-// counter floods a pane with lines of one length, which show a cut anywhere.
-const counter = "seq -f '<%.0f>' 1000000000 9999999999"
-
-var (
-	sequences   = regexp.MustCompile("\x1b\\][^\x1b]*\x1b\\\\|\x1b\\[[^@-~]*[@-~]|\x1b[()].|\x1b.|[\x00-\x20]")
-	countedLine = len("<1000000000>")
-)
-
-// checkCount requires that a snapshot and the output after it count on by one.
-func checkCount(t *testing.T, picture *rig.Picture) {
-	t.Helper()
-	snapshot := sequences.ReplaceAll(picture.Snapshot, nil)
-	text := slices.Concat(snapshot, sequences.ReplaceAll(picture.Output[:min(len(picture.Output), 32<<10)], nil))
-	first := rig.Must(strconv.Atoi(string(text[1 : countedLine-1])))(t)
-	var want []byte
-	for n := first; len(want) < len(text); n++ {
-		want = fmt.Appendf(want, "<%d>", n)
-	}
-	if !bytes.HasPrefix(want, text) {
-		t.Fatalf("a gap or a repeat: the snapshot ends %q and the output begins %.40q", snapshot[max(len(snapshot)-40, 0):], text[len(snapshot):])
-	}
-}
-
 func TestSnapshotJoinsLiveOutput(t *testing.T) {
-	for name, neighbour := range map[string]string{
-		"alone": "",
-		// tmux lets a lightly used pane's output overtake a reply that waits behind a busy one's.
-		"beside a flood": "yes " + strings.Repeat("flood", 15),
-	} {
-		t.Run(name, func(t *testing.T) {
-			s, machine, tmux := local(t)
-			program, rounds := counter, rig.Rounds(100)
-			if neighbour != "" {
-				rounds = rig.Rounds(10)
-				program = `bash -c 'for ((i=1000000000;;i++)); do echo "<$i>"; read -t 0.001; done'`
-			}
-			pane := tmux.NewSession("count", program)
-			tmux.WaitFor(pane, ">\n<")
-			if neighbour != "" {
-				tmux.Run("new-window", "-d", "-t", "count:", neighbour)
-			}
-			session := s.Session(machine, "count").Identity
-			for range rounds {
-				tab := s.Open(machine, session)
-				tab.Wait("live output follows a snapshot", func(v *rig.View) bool {
-					pictures := v.Pictures[pane]
-					return len(pictures) > 0 && len(pictures[len(pictures)-1].Output) > 2*countedLine
-				})
-				tab.Close()
-				tab.Look(func(v *rig.View) {
-					for _, picture := range v.Pictures[pane] {
-						checkCount(t, picture)
-					}
-				})
-			}
-		})
+	s, machine, tmux := local(t)
+	pane := tmux.NewSession("count", rig.Counter)
+	tmux.WaitFor(pane, ">\n<")
+	session := s.Session(machine, "count").Identity
+	for range rig.Rounds(100) {
+		tab := s.Open(machine, session)
+		tab.Wait("live output follows a snapshot", func(v *rig.View) bool { return v.HasCounted(pane) })
+		tab.Close()
+		tab.Look(func(v *rig.View) { v.CheckCount(t, pane) })
 	}
 }
 

@@ -18,30 +18,8 @@ import (
 
 func TestMain(m *testing.M) { rig.SeedProperties(); goleak.VerifyTestMain(m) }
 
-func plain[T any](t *testing.T, tmux *rig.Tmux, command tmuxctl.Command[T]) (T, error) {
-	script := rig.Must(command.Script())(t)
-	process := tmux.Command("-N", "source-file", "-")
-	process.Stdin = strings.NewReader(script.Input)
-	stdout, _ := process.Output()
-	return script.Result(stdout)
-}
-
-func attach(t *testing.T, tmux *rig.Tmux, notify func(tmuxctl.Notification)) *tmuxctl.Client {
-	state := rig.Must(plain(t, tmux, tmuxctl.Survey()))(t)
-	process := tmux.Command(tmuxctl.AttachArgs(state.Server, 0)...)
-	stdin, stdout := rig.Must(process.StdinPipe())(t), rig.Must(process.StdoutPipe())(t)
-	rig.Check(t, process.Start())
-	client := tmuxctl.NewClient(struct {
-		io.Reader
-		io.Writer
-	}{stdout, stdin}, tmuxctl.NewGate(), notify)
-	t.Cleanup(func() {
-		stdin.Close()
-		<-client.Done()
-		_ = process.Wait()
-	})
-	rig.Check(t, client.WaitAttached(t.Context()))
-	return client
+func attach(tmux *rig.Tmux, notify func(tmuxctl.Notification)) *tmuxctl.Client {
+	return tmux.Control(notify, func(output io.Reader) io.Reader { return output })
 }
 
 func ignore(tmuxctl.Notification) {}
@@ -75,7 +53,7 @@ func TestSessionNamesAreNeverExpanded(t *testing.T) {
 		for range 1 + random.IntN(8) {
 			name += pieces[random.IntN(len(pieces))]
 		}
-		if got := rig.Must(plain(t, tmux, tmuxctl.NewSession(name, 10, 5)))(t).Session.Name; got != name {
+		if got := rig.Must(rig.Plain(tmux, tmuxctl.NewSession(name, 10, 5)))(t).Session.Name; got != name {
 			t.Errorf("asked for %q, got %q", name, got)
 		}
 	}
@@ -88,7 +66,7 @@ func TestPipelinedRepliesMatchTheirCommands(t *testing.T) {
 	for _, hook := range []string{"after-capture-pane", "after-list-panes", "after-send-keys"} {
 		tmux.Run("set-hook", "-g", hook, "display-message -p hooked ; kill-window -t @99")
 	}
-	client := attach(t, tmux, func(n tmuxctl.Notification) {
+	client := attach(tmux, func(n tmuxctl.Notification) {
 		if _, ok := n.(tmuxctl.Exit); ok && t.Context().Err() == nil {
 			t.Error("a pane's text was taken for a notification")
 		}
@@ -124,7 +102,7 @@ func TestPipelinedRepliesMatchTheirCommands(t *testing.T) {
 func TestSnapshotSaysWhenAHookToreIt(t *testing.T) {
 	tmux := rig.NewTmux(t)
 	tmux.NewSession("s", "cat")
-	client := attach(t, tmux, ignore)
+	client := attach(tmux, ignore)
 	if rig.Must(tmuxctl.Capture(tmuxctl.Target{}, 0).Do(t.Context(), client))(t).Torn {
 		t.Error("torn without a hook")
 	}
@@ -135,7 +113,7 @@ func TestSnapshotSaysWhenAHookToreIt(t *testing.T) {
 func TestSurveyOfAServerWithoutSessions(t *testing.T) {
 	tmux := rig.NewTmux(t)
 	tmux.Run("start-server", ";", "set", "-s", "exit-empty", "off")
-	if state := rig.Must(plain(t, tmux, tmuxctl.Survey()))(t); len(state.Sessions) != 0 || state.PID == 0 || !tmuxctl.Supports(state.Version) {
+	if state := rig.Must(rig.Plain(tmux, tmuxctl.Survey()))(t); len(state.Sessions) != 0 || state.PID == 0 || !tmuxctl.Supports(state.Version) {
 		t.Errorf("%+v", state)
 	}
 }

@@ -64,10 +64,10 @@ func (v *View) Latest(pane string) string {
 // Dial opens a socket and sends nothing.
 func (s *Server) Dial() *Tab {
 	s.t.Helper()
-	ws, _, err := websocket.Dial(context.Background(), s.URL+"/api/v1/attach", nil) //nolint:bodyclose // the library closes it
+	ws, _, err := websocket.Dial(context.Background(), s.URL+"/api/v1/attach", nil)
 	Check(s.t, err)
 	ws.SetReadLimit(-1)
-	tab := &Tab{t: s.t, ws: ws, changed: make(chan struct{}, 1), view: View{Pictures: map[string][]*Picture{}}}
+	tab := &Tab{t: s.t, ws: ws, changed: make(chan struct{}, 1)}
 	s.t.Cleanup(tab.Close)
 	go tab.read()
 	return tab
@@ -100,7 +100,7 @@ func (tab *Tab) read() {
 		case kind == websocket.MessageText:
 			tab.view.takeEvent(frame)
 		default:
-			tab.view.takeFrame(frame)
+			tab.view.TakeFrame(frame)
 			tab.owed += len(frame)
 		}
 		tab.mu.Unlock()
@@ -134,8 +134,11 @@ func (v *View) takeEvent(frame []byte) {
 	}
 }
 
-// takeFrame panics on output that has no snapshot before it.
-func (v *View) takeFrame(frame []byte) {
+// TakeFrame adds a binary frame. It panics on output that has no snapshot before it.
+func (v *View) TakeFrame(frame []byte) {
+	if v.Pictures == nil {
+		v.Pictures = map[string][]*Picture{}
+	}
 	v.Bytes += len(frame)
 	pane, body := tmuxctl.PaneID(binary.BigEndian.Uint32(frame[1:])).String(), frame[5:]
 	if frame[0] == projection.FrameSnapshot {
