@@ -11,6 +11,10 @@ import (
 
 func TestNodesMigrateTogether(t *testing.T) {
 	db := rig.NewPostgres(t)
+	// As in an upgrade, the version table exists, so creating it cannot stagger them.
+	rig.Must(db.Pool().Exec(t.Context(), `
+		CREATE TABLE goose_db_version (id serial, version_id bigint, is_applied boolean, tstamp timestamp DEFAULT now());
+		INSERT INTO goose_db_version (version_id, is_applied) VALUES (0, true)`))(t)
 	var nodes errgroup.Group
 	start := make(chan struct{})
 	for range 4 {

@@ -19,7 +19,7 @@ import (
 func TestMain(m *testing.M) { rig.SeedProperties(); goleak.VerifyTestMain(m) }
 
 func attach(tmux *rig.Tmux, notify func(tmuxctl.Notification)) *tmuxctl.Client {
-	return tmux.Control(notify, func(output io.Reader) io.Reader { return output })
+	return tmux.Control(notify, func(pipes io.ReadWriter) io.ReadWriter { return pipes })
 }
 
 func ignore(tmuxctl.Notification) {}

@@ -16,15 +16,15 @@ func Plain[T any](m *Tmux, command tmuxctl.Command[T]) (T, error) {
 	return script.Result(stdout)
 }
 
-// Control attaches a control client to the first session. It reads tmux through link.
-func (m *Tmux) Control(notify func(tmuxctl.Notification), link func(io.Reader) io.Reader) *tmuxctl.Client {
+// Control attaches a control client to the first session. It reaches tmux through link.
+func (m *Tmux) Control(notify func(tmuxctl.Notification), link func(io.ReadWriter) io.ReadWriter) *tmuxctl.Client {
 	process := m.Command(tmuxctl.AttachArgs(Must(Plain(m, tmuxctl.Survey()))(m.t).Server, 0)...)
 	stdin, stdout := Must(process.StdinPipe())(m.t), Must(process.StdoutPipe())(m.t)
 	Check(m.t, process.Start())
-	client := tmuxctl.NewClient(struct {
+	client := tmuxctl.NewClient(link(struct {
 		io.Reader
 		io.Writer
-	}{link(stdout), stdin}, tmuxctl.NewGate(), notify)
+	}{stdout, stdin}), tmuxctl.NewGate(), notify)
 	m.t.Cleanup(func() {
 		_ = process.Process.Kill()
 		_ = process.Wait()
