@@ -44,7 +44,7 @@ qualify: setup-test
 	scripts/fuzz $(FUZZTIME)
 
 bench: setup-test
-	go test -run '^$$' -bench . -timeout 1h ./qualification/...
+	go test -p 1 -run '^$$' -bench . -benchtime 15x -timeout 1h ./qualification/...
 
 setup-run setup-web setup-test:
 	@scripts/setup $(@:setup-%=%)

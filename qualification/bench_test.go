@@ -8,41 +8,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/crypto/ssh"
 
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
-// measure times do, after an untimed prepare, and returns the median.
-func measure(b *testing.B, name string, prepare, do func()) (median time.Duration) {
-	b.Run(name, func(b *testing.B) {
-		var times []time.Duration
-		for b.Loop() {
-			if prepare != nil {
-				prepare()
-			}
-			start := time.Now()
-			do()
-			times = append(times, time.Since(start))
-		}
-		slices.Sort(times)
-		median = times[len(times)/2]
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(median.Seconds()*1000, "median-ms")
-		b.ReportMetric(times[len(times)-1].Seconds()*1000, "worst-ms")
-	})
-	return median
-}
-
 func BenchmarkStart(b *testing.B) {
 	s, _, _ := local(b)
-	measure(b, "after Ctrl-C", func() { s.Interrupt() }, s.Start)
-	measure(b, "after kill -9", func() { s.Kill() }, s.Start)
+	rig.Measure(b, "after Ctrl-C", func() { s.Interrupt() }, s.Start)
+	rig.Measure(b, "after kill -9", func() { s.Kill() }, s.Start)
 }
 
 func BenchmarkTab(b *testing.B) {
@@ -57,10 +34,10 @@ func BenchmarkTab(b *testing.B) {
 			tab.WaitLive()
 			tab.Close()
 		}
-		measure(b, "first screen of a closed session, "+name+" history", func() {
+		rig.Measure(b, "first screen of a closed session, "+name+" history", func() {
 			rig.Eventually(b, "no client lingers", func() bool { return tmux.Clients() == 0 })
 		}, open)
-		measure(b, "first screen of an open session, "+name+" history", nil, open)
+		rig.Measure(b, "first screen of an open session, "+name+" history", nil, open)
 	}
 
 	pane := tmux.NewSession("echo", "stty raw -echo; echo ready; exec cat")
@@ -68,7 +45,7 @@ func BenchmarkTab(b *testing.B) {
 	tab := s.Attach(machine, "echo")
 	tab.TakeOver(200, 50)
 	var seen int
-	measure(b, "echo", func() { tab.Look(func(v *rig.View) { seen = v.Bytes }) }, func() {
+	rig.Measure(b, "echo", func() { tab.Look(func(v *rig.View) { seen = v.Bytes }) }, func() {
 		tab.Type(pane, "x")
 		tab.Wait("the key is echoed", func(v *rig.View) bool { return v.Bytes > seen })
 	})
@@ -78,7 +55,7 @@ func BenchmarkTab(b *testing.B) {
 	tab.TakeOver(0, 0)
 	for _, size := range []int{400 << 10, 4000 << 10} {
 		text := strings.Repeat("fifteen letters\n", size/16)
-		measure(b, fmt.Sprintf("paste of %d KiB", size>>10), func() { seen = len(received()) }, func() {
+		rig.Measure(b, fmt.Sprintf("paste of %d KiB", size>>10), func() { seen = len(received()) }, func() {
 			tab.Paste(pane, text)
 			rig.Eventually(b, "it has arrived", func() bool { return len(received()) == seen+size })
 		})
@@ -93,6 +70,7 @@ func BenchmarkCommands(b *testing.B) {
 	tmux.WaitFor(tmux.NewSession("log", "seq -f 'line %g of a long build log' 100000; cat"), "100000")
 	overSSH := sshTo(b, tmux)
 
+	const pasteStdin = `load-buffer - \; paste-buffer -d -r -t work`
 	large := strings.Repeat("fifteen letters\n", 100<<10/16)
 	for _, c := range []struct {
 		name, stdin string
@@ -103,10 +81,11 @@ func BenchmarkCommands(b *testing.B) {
 		{"pane capture", "", []string{"pane", "capture", machine, "log"}, "capture-pane -p -t log"},
 		{"pane capture of 100,000 rows", "", []string{"pane", "capture", machine, "log", "--history", "100000"}, "capture-pane -p -S - -t log"},
 		{"pane send", "ls\r", []string{"pane", "send", machine, "work"}, "send-keys -t work ls Enter"},
-		{"pane send of 100 KiB", large, []string{"pane", "send", machine, "work"}, `load-buffer - \; paste-buffer -d -r -t work`},
+		{"pane send of 100 KiB", large, []string{"pane", "send", machine, "work"}, pasteStdin},
+		{"pane send of 1000 KiB", strings.Repeat(large, 10), []string{"pane", "send", machine, "work"}, pasteStdin},
 	} {
-		ours := measure(b, c.name, nil, func() { s.CLI(c.stdin, c.ours...).Succeeds() })
-		theirs := measure(b, c.name+" by ssh", nil, func() { overSSH(c.stdin, c.theirs) })
+		ours := rig.Measure(b, c.name, nil, func() { s.CLI(c.stdin, c.ours...).Succeeds() })
+		theirs := rig.Measure(b, c.name+" by ssh", nil, func() { overSSH(c.stdin, c.theirs) })
 		fmt.Printf("%s: %.1fx as fast as ssh\n", c.name, theirs.Seconds()/ours.Seconds())
 	}
 }

@@ -23,6 +23,10 @@ func (c Command[T]) Script() (Script[T], error) {
 		return Script[T]{}, c.invalid
 	}
 	marker := newMarker()
+	if _, onlyEffect := any(c).(Command[None]); onlyEffect {
+		// There is no output to tell apart, and long input has many steps.
+		c.steps = []step{{text: strings.TrimSuffix(joinSteps(c.steps), "\n")}}
+	}
 	var steps []step
 	for _, s := range c.steps {
 		steps = append(steps, s, printMarker(marker))

@@ -27,6 +27,9 @@ const (
 	stringTimeout = 5 * time.Second
 )
 
+// fullReset also asks for what tmux always does: a backspace undoes a wrap.
+const fullReset = "\x1bc\x1b[?45h"
+
 type filterState int
 
 const (
@@ -185,6 +188,7 @@ func (f *filter) finishEscape(out []byte, final byte) []byte {
 		f.style = f.saved
 	case "c":
 		f.style, f.saved, f.cursorShape = style{}, style{}, 0
+		return append(out, fullReset...)
 	case "#8", "=", ">", "D", "E", "H", "M":
 	default:
 		return out

@@ -26,6 +26,7 @@ func TestFilter(t *testing.T) {
 		drawn: drawn,
 		// Questions, which tmux answers.
 		"a\x1b[c\x1b[>c\x1b[6n\x1b[?6n\x1b[18t\x1b[>q\x1b[?2004$p\x1b[?u\x1bZ\x1bP$qm\x1b\\\x1b]11;?\a\x1b]52;c;?\ab": "ab",
+		"\x1bc":                                   "\x1bc\x1b[?45h",
 		"a\u009b6nb":                              "a6nb",
 		"\x1b[?1;1004;25h":                        "\x1b[?1h\x1b[?25h",
 		"a\x1bktitle\x1b\\b\x1b]0;title\ac":       "abc",

@@ -20,7 +20,7 @@ type painter struct {
 // paint appends the whole picture. remembered supplies what tmux does not report.
 func paint(out []byte, s *tmuxctl.Snapshot, remembered *filter) []byte {
 	// With wrapping off, a character whose width the terminal disputes cannot shift later rows.
-	p := painter{out: append(out, "\x1bc\x1b[?7l\x1b[3g"...)}
+	p := painter{out: append(out, fullReset+"\x1b[?7l\x1b[3g"...)}
 	for _, column := range s.TabStops {
 		p.printf("\x1b[%dG\x1bH", column+1)
 	}
@@ -59,8 +59,6 @@ func paint(out []byte, s *tmuxctl.Snapshot, remembered *filter) []byte {
 	current.lineDrawing[1] = current.lineDrawing[1] || mayShiftToLines(s)
 	p.use(current)
 	p.mode(1, s.ApplicationCursor)
-	// tmux always lets a backspace undo a wrap; other terminals must be asked.
-	p.mode(45, true)
 	p.mode(25, s.CursorVisible)
 	p.mode(1006, s.MouseSGR)
 	// Turning one mouse mode off turns them all off.
