@@ -79,10 +79,17 @@ func TestViewFollowsChangesMadeInTmux(t *testing.T) {
 	tab.Wait("it has the new name", func(v *rig.View) bool { return v.Layout.Name == "日本語" && len(v.Layout.Windows) == 2 })
 
 	// tmux announces neither a respawn nor a death.
-	tmux.Run("set", "-g", "remain-on-exit", "on", ";", "respawn-pane", "-k", "-t", "%2", "echo respawned; read line")
+	tmux.Run("respawn-pane", "-k", "-t", "%2", "echo respawned; read line")
 	tab.Wait("a snapshot shows the respawn", func(v *rig.View) bool {
 		return bytes.Contains(v.Pictures["%2"][len(v.Pictures["%2"])-1].Snapshot, []byte("respawned"))
 	})
+	tmux.Run("set", "-g", "remain-on-exit", "on")
+	if tmux.Format(first, "#{version}") == "3.2a" {
+		// There the death itself can crash tmux, if we are still attached.
+		tab.WaitEnd(problem.TmuxTooOld)
+		wantEqual(t, "clients", tmux.Clients(), 0)
+		return
+	}
 	tmux.Run("send-keys", "-t", "%2", "Enter")
 	tab.Wait("the pane is dead", func(v *rig.View) bool { return v.Layout.Panes[0].Dead })
 	tab.TakeOver(0, 0)

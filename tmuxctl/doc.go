@@ -12,5 +12,6 @@
 // Ordinary control-mode use can crash a tmux server, and every session with it.
 // The command set is therefore closed. It cannot turn a pane "off", set
 // no-output late or respawn a pane, and [Paste] checks for a dead pane inside
-// tmux. One more crash needs the caller's help: see [Gate].
+// tmux. Two more crashes need the caller's help: see [Gate] and
+// [Pane.ExitCanCrash].
 package tmuxctl

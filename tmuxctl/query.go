@@ -61,14 +61,19 @@ type Pane struct {
 	PID                  int
 	Command              string
 	Active, Dead, InMode bool
+	// ExitCanCrash says that tmux may crash if the pane's program exits while a
+	// control client is attached. 3.2a does, with remain-on-exit and output still queued.
+	ExitCanCrash bool
 }
+
+const exitCanCrash = "&&:#{==:#{version},3.2a},#{!=:#{remain-on-exit},off}"
 
 func (p *Pane) columns() []column {
 	return []column{
 		{"pane_id", &p.ID}, {"window_id", &p.Window},
 		{"pane_left", &p.X}, {"pane_top", &p.Y}, {"pane_width", &p.Cols}, {"pane_height", &p.Rows},
 		{"pane_pid", &p.PID}, {"pane_current_command", &p.Command},
-		{"pane_active", &p.Active}, {"pane_dead", &p.Dead}, {"pane_in_mode", &p.InMode},
+		{"pane_active", &p.Active}, {"pane_dead", &p.Dead}, {"pane_in_mode", &p.InMode}, {exitCanCrash, &p.ExitCanCrash},
 	}
 }
 

@@ -74,9 +74,9 @@ func BecomeLatest(id SessionID) Command[None] {
 }
 
 // WatchPanes subscribes to what tmux otherwise changes in silence: a pane's
-// process, its command and its death, and a window's bell. tmux checks once a
+// process, command, death and remain-on-exit, and a window's bell. tmux checks once a
 // second and sends [SubscriptionChanged].
 func WatchPanes() Command[None] {
 	return effect(stepf("refresh-client -B %s",
-		Quote("panes:%*:#{pane_pid} #{pane_dead} #{window_bell_flag} #{s/[\001-\037]/?/:pane_current_command}")))
+		Quote("panes:%*:#{pane_pid} #{pane_dead} #{window_bell_flag} #{remain-on-exit} #{s/[\001-\037]/?/:pane_current_command}")))
 }

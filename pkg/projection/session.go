@@ -10,9 +10,11 @@ package projection
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
@@ -22,6 +24,9 @@ const replyTimeout = 30 * time.Second
 var (
 	errMoved  = errors.New("tmux moved the client to another session")
 	errSilent = errors.New("tmux stopped answering")
+
+	errFragile = problem.New(problem.TmuxTooOld,
+		"This session uses remain-on-exit, with which tmux 3.2a can crash while OwlMux is attached. Turn that option off, or use tmux 3.3 or later.")
 )
 
 // Session is one session's projection. Viewers may join before it runs.
@@ -150,6 +155,9 @@ func (s *Session) describe(ctx context.Context) error {
 	state, err := tmuxctl.Describe(s.id).Do(ctx, s.client)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(state.Panes, func(p tmuxctl.Pane) bool { return p.ExitCanCrash }) {
+		return errFragile
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

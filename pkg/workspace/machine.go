@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -139,7 +140,8 @@ func (m *Machine) start(session tmuxhost.Identity) *shared {
 		if err == nil {
 			err = s.Run(running, control.Client)
 		}
-		lost := running.Err() == nil
+		_, explained := errors.AsType[*problem.Problem](err)
+		lost := running.Err() == nil && !explained
 		m.mu.Lock()
 		forget()
 		m.mu.Unlock()
