@@ -32,13 +32,13 @@ func TestSecondMachineInThreeSteps(t *testing.T) {
 	wantEqual(t, "state", s.Machine(m.Name).State, catalog.Verifying)
 
 	// Confirming too early is explained, and costs nothing.
-	fmt.Fprintln(enroll.Stdin)
+	fmt.Fprintln(enroll.Stdin, "yes")
 	enroll.WaitFor("authorized_keys holds the OwlMux key")
 	wantEqual(t, "state", s.Machine(m.Name).State, catalog.Verifying)
 
-	// 3. Authorize the key, and press Enter.
+	// 3. Authorize the key, and confirm.
 	rig.Check(t, m.SSHD.Authorize(m.Invitation.AuthorizedKey))
-	fmt.Fprintln(enroll.Stdin)
+	fmt.Fprintln(enroll.Stdin, "yes")
 	enroll.Succeeds()
 	m.StartRelay()
 
@@ -87,12 +87,17 @@ func TestBadEnrollments(t *testing.T) {
 	rig.Must(db.Pool().Exec(t.Context(), `UPDATE machines SET token_expires_at = now() WHERE name = 'm'`))(t)
 	m.Enroll(token).Fails("has expired", "15 minutes")
 
+	// A stray blank line accepts no host key.
+	token = string(rig.Must(s.API.Reenroll(t.Context(), "m"))(t).Token)
+	rig.Run(t, nil, token+"\n\n", "owlmux-relay", m.EnrollArgs()...).Fails("nobody is there to confirm")
+	s.CLI("", "sessions", "list", "m").Fails("has not finished enrolling", "re-enroll")
+
 	// A newer token voids an enrollment that is waiting for its confirmation.
 	overtaken := rig.Start(t, nil, "owlmux-relay", m.EnrollArgs()...)
 	fmt.Fprintln(overtaken.Stdin, rig.Must(s.API.Reenroll(t.Context(), "m"))(t).Token)
 	overtaken.WaitFor("Press Enter")
 	token = string(rig.Must(s.API.Reenroll(t.Context(), "m"))(t).Token)
-	fmt.Fprint(overtaken.Stdin, "\nno\n")
+	fmt.Fprint(overtaken.Stdin, "yes\nno\n")
 	overtaken.Fails("re-enrolled or removed meanwhile")
 
 	m.Enroll("\n'"+token+"'\r\n", "--server", s.URL+"/", "--sshd", strings.Replace(m.SSHDAddr, "127.0.0.1", "localhost", 1)).Succeeds()

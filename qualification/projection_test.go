@@ -92,6 +92,9 @@ func TestViewFollowsChangesMadeInTmux(t *testing.T) {
 	}
 	tmux.Run("send-keys", "-t", "%2", "Enter")
 	tab.Wait("the pane is dead", func(v *rig.View) bool { return v.Layout.Panes[0].Dead })
+	for _, target := range []string{"%2", "日本語"} {
+		wantProblem(t, s.API.Send(t.Context(), machine, target, []byte("x"), false), problem.TmuxFailed)
+	}
 	tab.TakeOver(0, 0)
 	tab.Paste("%2", "this would crash tmux")
 	tab.WaitRefusals(problem.TmuxFailed)

@@ -122,9 +122,15 @@ func TestServeExplainsWhyItCannotStart(t *testing.T) {
 		}
 	}
 
-	// An editor may have saved the secret with a byte order mark and CRLF.
 	secret := filepath.Join(s.Data, "secret")
-	rig.Check(t, os.WriteFile(secret, fmt.Appendf(nil, "\ufeff%s\r\n", strings.TrimSpace(string(rig.Must(os.ReadFile(secret))(t)))), 0o600))
+	original := strings.TrimSpace(string(rig.Must(os.ReadFile(secret))(t)))
+	rig.Check(t, os.Remove(secret))
+	serve(nil).Fails("restore " + secret)
+	if _, err := os.Stat(secret); err == nil {
+		t.Error("a wrong secret was left in the place of the lost one")
+	}
+	// An editor may save it with a byte order mark and CRLF.
+	rig.Check(t, os.WriteFile(secret, fmt.Appendf(nil, "\ufeff%s\r\n", original), 0o600))
 	s.Start()
 	wantEqual(t, "the Machine after all that", s.Machine("kept").Name, "kept")
 }

@@ -121,6 +121,27 @@ func TestNativeClientKeepsItsSize(t *testing.T) {
 	waitSize(t, tmux, pane, "150x45")
 }
 
+func TestNativeClientOfAGroupedSessionKeepsItsSize(t *testing.T) {
+	s, machine, tmux := local(t)
+	shared, apart := tmux.NewShell("base"), tmux.NewShell("apart")
+	tmux.Run("new-session", "-d", "-s", "desk", "-t", "base")
+	tmux.AttachNative("desk", 150, 45)
+	waitSize(t, tmux, shared, "150x45")
+
+	s.Attach(machine, "base").TakeOver(45, 20)
+	wantEqual(t, "the shared window", windowSize(tmux, shared), "150x45")
+	s.Attach(machine, "apart").TakeOver(45, 20)
+	wantEqual(t, "a window that no native client has", windowSize(tmux, apart), "45x20")
+}
+
+func TestSendThatBreaksOffSaysHowFarItGot(t *testing.T) {
+	s, machine, tmux := local(t)
+	tmux.NewShell("keeps the server alive")
+	pane := tmux.NewSession("short", "stty raw -echo; echo reading; head -c 10 >/dev/null")
+	tmux.WaitFor(pane, "reading")
+	s.CLI(strings.Repeat("x", api.MaxSend), "pane", "send", machine, "short").Fails("operation_ambiguous", "broke off after at least")
+}
+
 func TestInputArrivesExactly(t *testing.T) {
 	s, machine, tmux := local(t)
 	pane, received := tmux.NewRecorder("work", `\033[?2004h`)

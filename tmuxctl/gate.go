@@ -29,8 +29,8 @@ func (g *Gate) Attach(ctx context.Context) (release func(), err error) {
 func (g *Gate) Change(ctx context.Context) (release func(), err error) { return g.hold(ctx, 1) }
 
 func (g *Gate) hold(ctx context.Context, weight int64) (func(), error) {
-	if err := g.slots.Acquire(ctx, weight); err != nil {
-		return nil, err
+	if g.slots.Acquire(ctx, weight) != nil {
+		return nil, context.Cause(ctx)
 	}
 	return func() { g.slots.Release(weight) }, nil
 }

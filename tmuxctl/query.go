@@ -19,7 +19,7 @@ func (s *Server) columns() []column {
 	return []column{{"version", &s.Version}, {"pid", &s.PID}, {"start_time", &s.Started}}
 }
 
-// Session describes a session. Pane and Command are those of its active pane.
+// Session describes a session. Pane, Command and Dead are those of its active pane.
 type Session struct {
 	ID       SessionID
 	Name     string
@@ -27,12 +27,13 @@ type Session struct {
 	Activity time.Time
 	Pane     PaneID
 	Command  string
+	Dead     bool
 }
 
 func (s *Session) columns() []column {
 	return []column{
 		{"session_id", &s.ID}, {"session_name", &s.Name}, {"session_windows", &s.Windows},
-		{"window_activity", &s.Activity}, {"pane_id", &s.Pane}, {"pane_current_command", &s.Command},
+		{"window_activity", &s.Activity}, {"pane_id", &s.Pane}, {"pane_current_command", &s.Command}, {"pane_dead", &s.Dead},
 	}
 }
 
@@ -80,13 +81,15 @@ func (p *Pane) columns() []column {
 // Attached describes a client that is attached to a session.
 type Attached struct {
 	Session SessionID
+	// Windows are that session's. Other sessions can share them.
+	Windows []WindowID
 	// Term is the client's TERM. A control client has no use for one, so it can
 	// label itself with it.
 	Term string
 }
 
 func (a *Attached) columns() []column {
-	return []column{{"session_id", &a.Session}, {"client_termname", &a.Term}}
+	return []column{{"session_id", &a.Session}, {"W:#{window_id} ", &a.Windows}, {"client_termname", &a.Term}}
 }
 
 // ServerState is the result of [Survey].
@@ -122,44 +125,44 @@ type SessionState struct {
 	Clients []Attached
 }
 
-// Describe lists one session's windows, panes and attached clients.
+// Describe lists one session's windows and panes, and the clients that have any
+// of those windows: its own, and those of grouped or linked sessions.
 func Describe(id SessionID) Command[SessionState] {
 	target := Quote(id.String() + ":")
 	return Command[SessionState]{
 		steps: []step{
 			stepf("list-windows -t %s -F %s", target, formatOf[Window]()),
 			stepf("list-panes -s -t %s -F %s", target, formatOf[Pane]()),
-			stepf("list-clients -t %s -F %s", target, formatOf[Attached]()),
+			stepf("list-clients -F %s", formatOf[Attached]()),
 			stepf("display-message -p -t %s %s", target, formatOf[Session]()),
 		},
 		decode: func(r reply) (SessionState, error) {
 			windows, err1 := parseAll[Window](r.steps[0])
 			panes, err2 := parseAll[Pane](r.steps[1])
 			clients, err3 := parseAll[Attached](r.steps[2])
+			clients = slices.DeleteFunc(clients, func(c Attached) bool {
+				return !slices.ContainsFunc(windows, func(w Window) bool { return slices.Contains(c.Windows, w.ID) })
+			})
 			session, err4 := parseOne[Session](r.steps[3])
 			return SessionState{session, windows, panes, clients}, errors.Join(err1, err2, err3, err4)
 		},
 	}
 }
 
-// Locate returns a target for a pane, in one of the sessions that hold it.
-func Locate(id PaneID) Command[Target] {
-	return Command[Target]{
-		steps: []step{stepf("list-panes -t %s -F %s", Quote(id.String()), formatOf[Target]())},
-		decode: func(r reply) (Target, error) {
-			targets, err := parseAll[Target](r.steps[0])
+// Locate describes one of the sessions that hold a pane, as if that were its active pane.
+func Locate(id PaneID) Command[Session] {
+	return Command[Session]{
+		steps: []step{stepf("list-panes -t %s -F %s", Quote(id.String()), formatOf[Session]())},
+		decode: func(r reply) (Session, error) {
+			neighbours, err := parseAll[Session](r.steps[0])
 			if err != nil {
-				return Target{}, err
+				return Session{}, err
 			}
-			i := slices.IndexFunc(targets, func(t Target) bool { return t.Pane == id })
+			i := slices.IndexFunc(neighbours, func(s Session) bool { return s.Pane == id })
 			if i < 0 {
-				return Target{}, &Error{fmt.Sprintf("can't find pane: %s", id)}
+				return Session{}, &Error{fmt.Sprintf("can't find pane: %s", id)}
 			}
-			return targets[i], nil
+			return neighbours[i], nil
 		},
 	}
-}
-
-func (t *Target) columns() []column {
-	return []column{{"session_id", &t.Session}, {"pane_id", &t.Pane}}
 }

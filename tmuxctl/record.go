@@ -83,13 +83,9 @@ func parseField(text string, into any) (err error) {
 	case *int:
 		*into, err = strconv.Atoi(text)
 	case *[]int:
-		for item := range strings.SplitSeq(text, ",") {
-			var n int
-			if err := parseField(item, &n); err != nil {
-				return err
-			}
-			*into = append(*into, n)
-		}
+		*into, err = parseList[int](text)
+	case *[]WindowID:
+		*into, err = parseList[WindowID](text)
 	case *time.Time:
 		var seconds int64
 		seconds, err = strconv.ParseInt(text, 10, 64)
@@ -100,4 +96,15 @@ func parseField(text string, into any) (err error) {
 		panic(fmt.Sprintf("tmuxctl: no parser for %T", into))
 	}
 	return err
+}
+
+func parseList[T any](text string) ([]T, error) {
+	items := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+	list := make([]T, len(items))
+	for i, item := range items {
+		if err := parseField(item, &list[i]); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
 }

@@ -81,19 +81,20 @@ func (p prompter) token() (string, error) {
 	return "", errors.New("no token was given; paste it at the prompt, or pipe it to standard input")
 }
 
+// confirm takes a bare Enter only from a terminal. In a pipe it could be a stray blank line.
 func (p prompter) confirm(question string) error {
 	fmt.Print(question)
 	for _, source := range []*bufio.Scanner{p.stdin, p.terminal} {
-		if !source.Scan() {
-			continue
+		attended := source == p.terminal || term.IsTerminal(int(os.Stdin.Fd()))
+		for source.Scan() {
+			switch answer := strings.ToLower(strings.TrimSpace(source.Text())); {
+			case answer == "y", answer == "yes", answer == "" && attended:
+				return nil
+			case answer == "n", answer == "no":
+				return errors.New("enrollment was cancelled")
+			}
+			fmt.Print("Type yes or no: ")
 		}
-		switch strings.ToLower(strings.TrimSpace(source.Text())) {
-		case "", "y", "yes":
-			return nil
-		case "n", "no":
-			return errors.New("enrollment was cancelled")
-		}
-		return p.confirm("Press Enter to go on, or type no: ")
 	}
 	fmt.Println()
 	return errors.New("nobody is there to confirm; use a terminal, or --confirm-ready with --expected-host-key-sha256")

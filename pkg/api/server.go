@@ -135,7 +135,7 @@ type endpoint struct {
 
 func (s *Server) serve(e endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), e.timeout)
+		ctx, cancel := context.WithTimeoutCause(r.Context(), e.timeout, problem.ErrBusy)
 		defer cancel()
 		var reply any
 		f, err := s.serving()

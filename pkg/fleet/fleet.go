@@ -14,6 +14,7 @@ import (
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/tmuxhost"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 	"github.com/owlmux/owlmux/pkg/workspace"
 )
@@ -24,6 +25,7 @@ type Fleet struct {
 
 	catalog *catalog.Catalog
 	log     zerolog.Logger
+	gates   tmuxhost.Gates
 	// transitions keeps a Machine's claim, release and withdrawal apart. Machines
 	// share a lock by the first byte of their id.
 	transitions [256]sync.Mutex
@@ -80,6 +82,8 @@ func (f *Fleet) Workspace(ctx context.Context, nameOrID string) (*workspace.Mach
 		return o.workspace, nil
 	}
 	switch {
+	case machine.State == catalog.Verifying:
+		return nil, problem.New(problem.Unreachable, "%q has not finished enrolling. Confirm at the relay's prompt, or re-enroll it for a new token.", machine.Name)
 	case machine.State != catalog.Active:
 		return nil, problem.New(problem.Unreachable, "%q is not enrolled yet. Run `owlmux-relay enroll` on it.", machine.Name)
 	case machine.Online && machine.Incarnation != f.Incarnation.ID():

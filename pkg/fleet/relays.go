@@ -106,7 +106,7 @@ func (f *Fleet) own(ctx context.Context, end context.CancelCauseFunc, caller *tu
 	}
 
 	shell := target.New(link.Dial, target.Login{Account: access.User, Key: key, HostKey: hostKey})
-	host := tmuxhost.New(shell, tmuxhost.Config{MachineID: access.Machine.String(), Binary: access.Tmux, Socket: access.TmuxSocket})
+	host := tmuxhost.New(shell, tmuxhost.Config{MachineID: access.Machine.String(), Binary: access.Tmux, Socket: access.TmuxSocket}, &f.gates)
 	o := &owned{claim: claim, link: link, workspace: workspace.New(ctx, host), end: end, released: make(chan struct{})}
 	f.mu.Lock()
 	defer f.mu.Unlock()

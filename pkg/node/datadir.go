@@ -34,28 +34,29 @@ func writeFile(dir, name, text string) error {
 
 func writeAddress(dir, address string) error { return writeFile(dir, AddressFile, "http://"+address) }
 
-func (c *Config) loadSecrets() (err error) {
-	if c.APIKey, err = loadSecret(c.APIKey, "OWLMUX_API_KEY", c.DataDir, APIKeyFile); err == nil {
-		c.Secret, err = loadSecret(c.Secret, "OWLMUX_SECRET", c.DataDir, secretFile)
+// loadSecrets reports whether it had to generate the Deployment secret.
+func (c *Config) loadSecrets() (invented bool, err error) {
+	if c.APIKey, _, err = loadSecret(c.APIKey, "OWLMUX_API_KEY", c.DataDir, APIKeyFile); err == nil {
+		c.Secret, invented, err = loadSecret(c.Secret, "OWLMUX_SECRET", c.DataDir, secretFile)
 	}
-	return err
+	return invented, err
 }
 
 // loadSecret takes the given value, or else the file's, which it creates if need be.
-func loadSecret(value, variable, dir, name string) (_ string, err error) {
+func loadSecret(value, variable, dir, name string) (_ string, invented bool, err error) {
 	source := variable
 	if value == "" {
 		source = filepath.Join(dir, name)
 		if value, err = ReadFile(dir, name); errors.Is(err, fs.ErrNotExist) {
-			value = strings.ToLower(rand.Text() + rand.Text())
+			value, invented = strings.ToLower(rand.Text()+rand.Text()), true
 			err = writeFile(dir, name, value)
 		}
 		if err != nil {
-			return "", err
+			return "", false, err
 		}
 	}
 	if len(value) < minSecret || strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", fmt.Errorf("%s must be one line of %d or more ASCII characters; `openssl rand -hex 32` makes one", source, minSecret)
+		return "", false, fmt.Errorf("%s must be one line of %d or more ASCII characters; `openssl rand -hex 32` makes one", source, minSecret)
 	}
-	return value, nil
+	return value, invented, nil
 }

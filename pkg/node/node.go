@@ -11,6 +11,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -20,6 +22,7 @@ import (
 
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/web"
 )
@@ -70,10 +73,15 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 		}
 		defer func() { _ = dir.Close() }()
 	}
-	if err := config.loadSecrets(); err != nil {
+	invented, err := config.loadSecrets()
+	if err != nil {
 		return err
 	}
 	db, err := openDatabase(ctx, config, dir, log)
+	if invented && errors.Is(err, catalog.ErrWrongSecret) {
+		// It was stored first so that a crash could not lose it, and is of no use.
+		_ = os.Remove(filepath.Join(config.DataDir, secretFile))
+	}
 	if err != nil {
 		return err
 	}

@@ -43,6 +43,9 @@ const (
 var ErrLinkLost = New(Unreachable,
 	"The connection to the Machine was lost. Its sessions are not affected. Check that its relay is running, then try again.")
 
+// ErrBusy says that a request never got its turn.
+var ErrBusy = New(TemporarilyUnavailable, "The Machine is busy, and nothing was done. Try again.").After(time.Second)
+
 // Problem is an error that is fit to show.
 type Problem struct {
 	Code    Code   `json:"code"`

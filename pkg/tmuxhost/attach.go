@@ -33,6 +33,7 @@ func IsNative(client tmuxctl.Attached) bool { return !strings.HasPrefix(client.T
 type Control struct {
 	*tmuxctl.Client
 	host    *Host
+	gate    *tmuxctl.Gate
 	process *target.Process
 	label   string
 }
@@ -51,15 +52,15 @@ func (h *Host) Attach(ctx context.Context, session Identity, notify func(tmuxctl
 	if boot != install.boot {
 		return nil, h.Fate(ctx, session)
 	}
-	control, err := h.attach(ctx, install, tmuxctl.AttachArgs(server, session.ID), notify)
+	control, err := h.attach(ctx, install, h.gates.of(install.name(server)), tmuxctl.AttachArgs(server, session.ID), notify)
 	if errors.Is(err, tmuxctl.ErrClosed) {
 		return nil, h.Fate(ctx, session)
 	}
 	return control, err
 }
 
-func (h *Host) attach(ctx context.Context, install *installation, args []string, notify func(tmuxctl.Notification)) (*Control, error) {
-	release, err := h.gate.Attach(ctx)
+func (h *Host) attach(ctx context.Context, install *installation, gate *tmuxctl.Gate, args []string, notify func(tmuxctl.Notification)) (*Control, error) {
+	release, err := gate.Attach(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func (h *Host) attach(ctx context.Context, install *installation, args []string,
 	h.labels[label] = true
 	h.mu.Unlock()
 
-	c := &Control{tmuxctl.NewClient(process, h.gate, notify), h, process, label}
+	c := &Control{tmuxctl.NewClient(process, gate, notify), h, gate, process, label}
 	if err := c.WaitAttached(ctx); err != nil {
 		c.leave()
 		return nil, err
@@ -103,7 +104,7 @@ func (h *Host) attach(ctx context.Context, install *installation, args []string,
 // Detach ends the client and waits until tmux has let it go.
 func (c *Control) Detach() {
 	// The gate's holders are all bounded, so this wait is too.
-	release, _ := c.host.gate.Change(context.Background())
+	release, _ := c.gate.Change(context.Background())
 	defer release()
 	c.leave()
 }

@@ -18,26 +18,28 @@ import (
 
 func ignore(tmuxctl.Notification) {}
 
-func newHost(t *testing.T, tmux *rig.Tmux) *tmuxhost.Host {
+func newHost(t *testing.T, tmux *rig.Tmux, machine string, gates *tmuxhost.Gates) *tmuxhost.Host {
 	sshd := rig.NewSSHD(t)
 	_, private, _ := ed25519.GenerateKey(nil)
 	key := rig.Must(ssh.NewSignerFromKey(private))(t)
 	rig.Check(t, sshd.Authorize(string(ssh.MarshalAuthorizedKey(key.PublicKey()))))
 	shell := target.New(func() (net.Conn, error) { return net.Dial("tcp", sshd.Addr()) },
 		target.Login{Account: rig.Account(t), Key: key, HostKey: sshd.HostKey()})
-	return tmuxhost.New(shell, tmuxhost.Config{MachineID: "machine", Binary: tmux.Binary, Socket: tmux.Socket})
+	return tmuxhost.New(shell, tmuxhost.Config{MachineID: machine, Binary: tmux.Binary, Socket: tmux.Socket}, gates)
 }
 
 // A change of window while a control client connects crashes tmux up to 3.6.
-// Here nothing lingers, and those changes never pause.
+// Here nothing lingers, and those changes never pause. They come through a
+// second Machine that leads to the same tmux.
 func TestAttachesNeverOverlapChanges(t *testing.T) {
 	tmux := rig.NewTmux(t)
 	tmux.NewSession("s", "cat")
 	tmux.Run("new-window", "-t", "s:", "cat")
 	pid := tmux.Format("s", "#{pid}")
-	host := newHost(t, tmux)
+	var gates tmuxhost.Gates
+	host, twin := newHost(t, tmux, "a", &gates), newHost(t, tmux, "b", &gates)
 	session := rig.Must(host.Sessions(t.Context()))(t)[0].Identity
-	busy := rig.Must(host.Attach(t.Context(), session, ignore))(t)
+	busy := rig.Must(twin.Attach(t.Context(), session, ignore))(t)
 	defer busy.Detach()
 
 	attaching, stop := context.WithCancel(t.Context())
@@ -72,7 +74,7 @@ func TestAttachesNeverOverlapChanges(t *testing.T) {
 func TestAttachWaitsForAnEarlierOwnersClient(t *testing.T) {
 	tmux := rig.NewTmux(t)
 	tmux.NewSession("s", "cat")
-	earlier, next := newHost(t, tmux), newHost(t, tmux)
+	earlier, next := newHost(t, tmux, "a", new(tmuxhost.Gates)), newHost(t, tmux, "a", new(tmuxhost.Gates))
 	session := rig.Must(earlier.Sessions(t.Context()))(t)[0].Identity
 	leaving := rig.Must(earlier.Attach(t.Context(), session, ignore))(t)
 	tmux.Run("set-hook", "-g", "client-attached", "set -gF @together '#{session_attached}'",

@@ -35,7 +35,7 @@ type Config struct {
 type Host struct {
 	shell    *target.Target
 	config   Config
-	gate     *tmuxctl.Gate
+	gates    *Gates
 	commands chan struct{}
 
 	mu      sync.Mutex
@@ -47,9 +47,9 @@ type Host struct {
 }
 
 // New does not touch the Machine.
-func New(shell *target.Target, config Config) *Host {
+func New(shell *target.Target, config Config, gates *Gates) *Host {
 	return &Host{
-		shell: shell, config: config, gate: tmuxctl.NewGate(),
+		shell: shell, config: config, gates: gates,
 		commands: make(chan struct{}, maxCommands), labels: map[string]bool{},
 	}
 }
@@ -107,8 +107,8 @@ func run[T any](ctx context.Context, h *Host, mode string, command tmuxctl.Comma
 
 // change is run for a command with an effect. Once begun it outlives ctx, so
 // that the gate is held to its end.
-func change[T any](ctx context.Context, h *Host, mode string, command tmuxctl.Command[T]) (result T, err error) {
-	release, err := h.gate.Change(ctx)
+func change[T any](ctx context.Context, h *Host, server, mode string, command tmuxctl.Command[T]) (result T, err error) {
+	release, err := h.gates.of(server).Change(ctx)
 	if err != nil {
 		return result, err
 	}
@@ -116,20 +116,24 @@ func change[T any](ctx context.Context, h *Host, mode string, command tmuxctl.Co
 	result, err = run(context.WithoutCancel(ctx), h, mode, command)
 	if errors.Is(err, target.ErrInterrupted) {
 		err = problem.New(problem.OperationAmbiguous,
-			"The connection to the Machine broke after the command was sent, so it may or may not have run. Look before you repeat it.")
+			"The Machine fell silent after the command was sent, so it may or may not have run. Look before you repeat it.")
 	}
 	return result, err
 }
 
 func (h *Host) runShell(ctx context.Context, script string) (target.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, errSilent)
 	defer cancel()
 	select {
 	case h.commands <- struct{}{}:
 		defer func() { <-h.commands }()
-		return h.shell.Run(ctx, script)
+		result, err := h.shell.Run(ctx, script)
+		if err != nil && errors.Is(context.Cause(ctx), errSilent) {
+			err = errors.Join(errSilent, err)
+		}
+		return result, err
 	case <-ctx.Done():
-		return target.Result{}, problem.New(problem.TemporarilyUnavailable, "The Machine is busy, and nothing was done. Try again.").After(time.Second)
+		return target.Result{}, problem.ErrBusy
 	}
 }
 

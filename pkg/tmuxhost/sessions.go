@@ -103,45 +103,12 @@ func (h *Host) Sessions(ctx context.Context) ([]Session, error) {
 
 // NewSession creates a session, and a server for it if none runs.
 func (h *Host) NewSession(ctx context.Context, name string, cols, rows int) (Session, error) {
-	install, _, err := h.survey(ctx)
+	install, state, err := h.survey(ctx)
 	if err != nil && !noServer(err) {
 		return Session{}, err
 	}
-	created, err := change(ctx, h, anyServer, tmuxctl.NewSession(name, cols, rows))
+	created, err := change(ctx, h, install.name(state.Server), anyServer, tmuxctl.NewSession(name, cols, rows))
 	return install.session(created.Server, created.Session), err
-}
-
-// Find resolves a pane's id, or a session's exact name or id to its active pane.
-func (h *Host) Find(ctx context.Context, name string) (tmuxctl.Target, error) {
-	_, state, err := h.survey(ctx)
-	if err != nil {
-		return tmuxctl.Target{}, err
-	}
-	var pane tmuxctl.PaneID
-	if pane.UnmarshalText([]byte(strings.TrimSpace(name))) == nil {
-		return run(ctx, h, existingServer, tmuxctl.Locate(pane))
-	}
-	for _, matches := range []func(tmuxctl.Session) bool{
-		func(s tmuxctl.Session) bool { return s.Name == name },
-		func(s tmuxctl.Session) bool { return s.Name == strings.TrimSpace(name) },
-		func(s tmuxctl.Session) bool { return s.ID.String() == strings.TrimSpace(name) },
-	} {
-		if i := slices.IndexFunc(state.Sessions, matches); i >= 0 {
-			return tmuxctl.Target{Session: state.Sessions[i].ID, Pane: state.Sessions[i].Pane}, nil
-		}
-	}
-	return tmuxctl.Target{}, problem.New(problem.NotFound, "No session is named %q. Use a name from `sessions list`, or a pane id such as %%3.", name)
-}
-
-// Capture returns a pane's text, after up to history rows of scrollback.
-func (h *Host) Capture(ctx context.Context, pane tmuxctl.Target, history int) ([]string, error) {
-	return run(ctx, h, existingServer, tmuxctl.CaptureText(pane, history))
-}
-
-// Send types keys into a pane, and returns once tmux has taken them.
-func (h *Host) Send(ctx context.Context, pane tmuxctl.Target, keys []byte) error {
-	_, err := change(ctx, h, existingServer, tmuxctl.SendKeys(pane, keys))
-	return err
 }
 
 var (

@@ -112,8 +112,10 @@ func (c *Caller) Enroll(ctx context.Context, offer Offer, prove func(*Link, ed25
 		} else if err = ready.verify(ready.RelayKey, c.greeting, c.origin); err == nil {
 			err = prove(link, ready.RelayKey, hostKey)
 		}
-		if sendErr := control.send(verdictOn(err)); sendErr != nil || err == nil {
-			return sendErr
+		// The relay can hang up on good news before the write returns. If bad news
+		// is lost, the next read fails.
+		if _ = control.send(verdictOn(err)); err == nil {
+			return nil
 		}
 	}
 }

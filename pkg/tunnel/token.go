@@ -26,7 +26,7 @@ func NewToken(machine uuid.UUID) Token {
 
 func tokenPrefix(machine uuid.UUID) string { return "owl_" + hex.EncodeToString(machine[:4]) + "_" }
 
-// ParseToken accepts a token as pasted: in any case, quoted, or broken across lines.
+// ParseToken accepts a token as pasted: in any case, quoted, or with spaces.
 func ParseToken(text string) (Token, error) {
 	text = strings.ToLower(strings.Trim(strings.Join(strings.Fields(text), ""), "\"'\ufeff"))
 	if !tokenShape.MatchString(text) {

@@ -44,7 +44,7 @@ func TestAddMachineWithWhatThePageShows(t *testing.T) {
 	enroll.WaitFor("Press Enter")
 	p.WaitText("Token accepted")
 	rig.Check(t, sshd.Authorize(copied("key line")))
-	rig.Must(fmt.Fprintln(enroll.Stdin))(t)
+	rig.Must(fmt.Fprintln(enroll.Stdin, "yes"))(t)
 	enroll.Succeeds()
 	p.WaitText("Waiting for the relay to run")
 

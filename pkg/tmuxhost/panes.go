@@ -1,0 +1,74 @@
+package tmuxhost
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+// sendPiece is how much is typed by one command. tmux serves nobody while it
+// runs one, and a longer one costs more than its share.
+const sendPiece = 8 << 10
+
+// Pane is a pane that was just found.
+type Pane struct {
+	tmuxctl.Target
+	server string
+	dead   bool
+}
+
+// Find resolves a pane's id, or a session's exact name or id to its active pane.
+func (h *Host) Find(ctx context.Context, name string) (Pane, error) {
+	install, state, err := h.survey(ctx)
+	if err != nil {
+		return Pane{}, err
+	}
+	var found tmuxctl.Session
+	if id := tmuxctl.PaneID(0); id.UnmarshalText([]byte(strings.TrimSpace(name))) == nil {
+		found, err = run(ctx, h, existingServer, tmuxctl.Locate(id))
+	} else {
+		found, err = sessionCalled(name, state.Sessions)
+	}
+	return Pane{tmuxctl.Target{Session: found.ID, Pane: found.Pane}, install.name(state.Server), found.Dead}, err
+}
+
+func sessionCalled(name string, sessions []tmuxctl.Session) (tmuxctl.Session, error) {
+	for _, matches := range []func(tmuxctl.Session) bool{
+		func(s tmuxctl.Session) bool { return s.Name == name },
+		func(s tmuxctl.Session) bool { return s.Name == strings.TrimSpace(name) },
+		func(s tmuxctl.Session) bool { return s.ID.String() == strings.TrimSpace(name) },
+	} {
+		if i := slices.IndexFunc(sessions, matches); i >= 0 {
+			return sessions[i], nil
+		}
+	}
+	return tmuxctl.Session{}, problem.New(problem.NotFound, "No session is named %.300q. Use a name from `sessions list`, or a pane id such as %%3.", name)
+}
+
+// Capture returns a pane's text, after up to history rows of scrollback.
+func (h *Host) Capture(ctx context.Context, pane Pane, history int) ([]string, error) {
+	return run(ctx, h, existingServer, tmuxctl.CaptureText(pane.Target, history))
+}
+
+// Send types keys into a pane, and returns once tmux has taken them.
+func (h *Host) Send(ctx context.Context, pane Pane, keys []byte) error {
+	if pane.dead {
+		return problem.New(problem.TmuxFailed, "Nothing was typed, because the program in pane %s has exited. Choose another pane.", pane.Pane)
+	}
+	sent := 0
+	for piece := range slices.Chunk(keys, sendPiece) {
+		_, err := change(ctx, h, pane.server, existingServer, tmuxctl.SendKeys(pane.Target, piece))
+		if err != nil && sent > 0 {
+			return problem.New(problem.OperationAmbiguous,
+				"Typing broke off after at least %d of %d bytes (%s). Look at the pane before you send the rest.", sent, len(keys), problem.From(err).Code)
+		}
+		if err != nil {
+			return err
+		}
+		sent += len(piece)
+	}
+	return nil
+}
