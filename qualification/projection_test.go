@@ -73,7 +73,10 @@ func TestViewFollowsChangesMadeInTmux(t *testing.T) {
 	waitPanes("%0@0+40 %1@41+39")
 	tmux.Run("resize-pane", "-Z", "-t", "%1")
 	waitPanes("%1@0+80")
-	tmux.Run("new-window", "-t", "work:", "-n", "two\nlines\t<b>")
+	if _, err := tmux.Try("new-window", "-t", "work:", "-n", "two\nlines\t<b>"); err != nil {
+		// From 3.7, tmux refuses such a name itself.
+		tmux.Run("new-window", "-t", "work:", "-n", "<b>")
+	}
 	waitPanes("%2@0+80")
 	tmux.Run("rename-session", "-t", "work", "日本語")
 	tab.Wait("it has the new name", func(v *rig.View) bool { return v.Layout.Name == "日本語" && len(v.Layout.Windows) == 2 })

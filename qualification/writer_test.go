@@ -139,7 +139,7 @@ func TestSendThatBreaksOffSaysHowFarItGot(t *testing.T) {
 	tmux.NewShell("keeps the server alive")
 	pane := tmux.NewSession("short", "stty raw -echo; echo reading; head -c 10 >/dev/null")
 	tmux.WaitFor(pane, "reading")
-	s.CLI(strings.Repeat("x", api.MaxSend), "pane", "send", machine, "short").Fails("operation_ambiguous", "broke off after at least")
+	s.CLI(strings.Repeat("\x00", api.MaxSend), "pane", "send", machine, "short").Fails("operation_ambiguous", "broke off after at least")
 }
 
 func TestInputArrivesExactly(t *testing.T) {
@@ -169,8 +169,19 @@ func TestInputArrivesExactly(t *testing.T) {
 
 	tab.Send(api.Request{Type: "release"})
 	tab.WaitControl(workspace.Free)
-	s.CLI(string(every), "pane", "send", machine, "work").Succeeds()
-	waitReceived(t, received, want+string(every))
+	// Long input without NUL takes a faster way.
+	for _, keys := range []string{string(every), strings.ReplaceAll(string(every), "\x00", "\r\n\x1b[201~🦉")} {
+		s.CLI(keys, "pane", "send", machine, "work").Succeeds()
+		want += keys
+		waitReceived(t, received, want)
+	}
+	wantEqual(t, "buffers left", tmux.Run("list-buffers"), "")
+
+	sibling, siblingReceived := tmux.NewRecorder("sibling", "")
+	tmux.Run("join-pane", "-d", "-s", sibling, "-t", pane, ";", "set", "-w", "-t", pane, "synchronize-panes", "on")
+	long := strings.Repeat("both", 1000)
+	s.CLI(long, "pane", "send", machine, pane).Succeeds()
+	waitReceived(t, siblingReceived, long)
 }
 
 func TestBadFramesAreExplainedAndHarmless(t *testing.T) {

@@ -29,10 +29,23 @@ func LeaveMode(t Target) Command[None] {
 // bracketed if the program asked for that. It leaves no buffer behind. The
 // result is false if the pane is dead, where tmux before 3.4 would crash.
 func Paste(t Target, text string) Command[bool] {
+	return throughBuffer(t, strings.ReplaceAll(withoutPasteEnd(text), "\r\n", "\n"), "-p")
+}
+
+// Pour delivers the same bytes as [SendKeys], some twenty times faster, but
+// cannot carry NUL and never copies to synchronized panes. The result is as for [Paste].
+func Pour(t Target, server Server, text string) Command[bool] {
+	if atLeast(server.Version, 3, 7, "") {
+		// It would rewrite control characters otherwise.
+		return throughBuffer(t, text, "-r -S")
+	}
+	return throughBuffer(t, text, "-r")
+}
+
+func throughBuffer(t Target, text, flags string) Command[bool] {
 	if strings.ContainsRune(text, 0) {
 		return Command[bool]{invalid: invalidError("tmux cannot paste text that holds a NUL byte")}
 	}
-	text = strings.ReplaceAll(withoutPasteEnd(text), "\r\n", "\n")
 	if text == "" {
 		return Command[bool]{invalid: invalidError("there is nothing to paste")}
 	}
@@ -45,7 +58,7 @@ func Paste(t Target, text string) Command[bool] {
 			stepf("display-message -p -t %s %s", t.quoted(), Quote("#{pane_dead}")),
 			stepf("set-buffer -b %s -- %s", buffer, Quote(text)),
 			ifFormat("-t "+t.quoted(), alive,
-				fmt.Sprintf("paste-buffer -p -d -b %s -t %s", buffer, t.quoted()),
+				fmt.Sprintf("paste-buffer %s -d -b %s -t %s", flags, buffer, t.quoted()),
 				"delete-buffer -b "+buffer),
 		),
 		decode: func(r reply) (bool, error) { return slices.Contains(r.steps[1], "0"), nil },

@@ -19,21 +19,22 @@ func (s *Server) columns() []column {
 	return []column{{"version", &s.Version}, {"pid", &s.PID}, {"start_time", &s.Started}}
 }
 
-// Session describes a session. Pane, Command and Dead are those of its active pane.
+// Session describes a session. The fields from Pane on are those of its active pane.
 type Session struct {
-	ID       SessionID
-	Name     string
-	Windows  int
-	Activity time.Time
-	Pane     PaneID
-	Command  string
-	Dead     bool
+	ID                 SessionID
+	Name               string
+	Windows            int
+	Activity           time.Time
+	Pane               PaneID
+	Command            string
+	Dead, Synchronized bool
 }
 
 func (s *Session) columns() []column {
 	return []column{
 		{"session_id", &s.ID}, {"session_name", &s.Name}, {"session_windows", &s.Windows},
-		{"window_activity", &s.Activity}, {"pane_id", &s.Pane}, {"pane_current_command", &s.Command}, {"pane_dead", &s.Dead},
+		{"window_activity", &s.Activity}, {"pane_id", &s.Pane}, {"pane_current_command", &s.Command},
+		{"pane_dead", &s.Dead}, {"pane_synchronized", &s.Synchronized},
 	}
 }
 

@@ -1,6 +1,7 @@
 package tmuxctl
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 )
@@ -12,12 +13,14 @@ var versionNumber = regexp.MustCompile(`(\d+)\.(\d+)([a-z]?)`)
 
 // Supports reports whether a version, as "tmux -V" or [Server] gives it, is
 // [OldestVersion] or later. A build without a number, such as "master", passes.
-func Supports(version string) bool {
+func Supports(version string) bool { return atLeast(version, 3, 2, "a") }
+
+func atLeast(version string, major, minor int, patch string) bool {
 	match := versionNumber.FindStringSubmatch(version)
 	if match == nil {
 		return true
 	}
-	major, _ := strconv.Atoi(match[1])
-	minor, _ := strconv.Atoi(match[2])
-	return major > 3 || major == 3 && (minor > 2 || minor == 2 && match[3] != "")
+	hasMajor, _ := strconv.Atoi(match[1])
+	hasMinor, _ := strconv.Atoi(match[2])
+	return cmp.Or(cmp.Compare(hasMajor, major), cmp.Compare(hasMinor, minor), cmp.Compare(match[3], patch)) >= 0
 }

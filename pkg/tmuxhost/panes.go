@@ -9,15 +9,22 @@ import (
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
-// sendPiece is how much is typed by one command. tmux serves nobody while it
-// runs one, and a longer one costs more than its share.
-const sendPiece = 8 << 10
+const (
+	// sendPiece is how much is typed by one command. tmux serves nobody while it
+	// runs one, and a longer one costs more than its share.
+	sendPiece = 8 << 10
+	// pourFrom is the length from which keys go through a buffer, where they can.
+	pourFrom = 1 << 10
+)
+
+var errDeadPane = problem.New(problem.TmuxFailed, "Nothing was typed, because the pane's program has exited. Choose another pane.")
 
 // Pane is a pane that was just found.
 type Pane struct {
 	tmuxctl.Target
-	server string
-	dead   bool
+	server             tmuxctl.Server
+	serverName         string
+	dead, synchronized bool
 }
 
 // Find resolves a pane's id, or a session's exact name or id to its active pane.
@@ -32,7 +39,7 @@ func (h *Host) Find(ctx context.Context, name string) (Pane, error) {
 	} else {
 		found, err = sessionCalled(name, state.Sessions)
 	}
-	return Pane{tmuxctl.Target{Session: found.ID, Pane: found.Pane}, install.name(state.Server), found.Dead}, err
+	return Pane{tmuxctl.Target{Session: found.ID, Pane: found.Pane}, state.Server, install.name(state.Server), found.Dead, found.Synchronized}, err
 }
 
 func sessionCalled(name string, sessions []tmuxctl.Session) (tmuxctl.Session, error) {
@@ -56,11 +63,18 @@ func (h *Host) Capture(ctx context.Context, pane Pane, history int) ([]string, e
 // Send types keys into a pane, and returns once tmux has taken them.
 func (h *Host) Send(ctx context.Context, pane Pane, keys []byte) error {
 	if pane.dead {
-		return problem.New(problem.TmuxFailed, "Nothing was typed, because the program in pane %s has exited. Choose another pane.", pane.Pane)
+		return errDeadPane
+	}
+	if len(keys) > pourFrom && !pane.synchronized && !slices.Contains(keys, 0) {
+		poured, err := change(ctx, h, pane.serverName, existingServer, tmuxctl.Pour(pane.Target, pane.server, string(keys)))
+		if err == nil && !poured {
+			err = errDeadPane
+		}
+		return err
 	}
 	sent := 0
 	for piece := range slices.Chunk(keys, sendPiece) {
-		_, err := change(ctx, h, pane.server, existingServer, tmuxctl.SendKeys(pane.Target, piece))
+		_, err := change(ctx, h, pane.serverName, existingServer, tmuxctl.SendKeys(pane.Target, piece))
 		if err != nil && sent > 0 {
 			return problem.New(problem.OperationAmbiguous,
 				"Typing broke off after at least %d of %d bytes (%s). Look at the pane before you send the rest.", sent, len(keys), problem.From(err).Code)
