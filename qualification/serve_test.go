@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coder/websocket"
+
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/qualification/rig"
@@ -93,6 +95,10 @@ func TestOnlyTheKeyOpensTheAPI(t *testing.T) {
 	tab := s.Dial()
 	tab.Send(api.Request{Type: "hello", Key: "wrong"})
 	tab.WaitEnd(problem.Unauthenticated)
+
+	_, response, _ := websocket.Dial(t.Context(), s.URL+"/api/v1/attach", //nolint:bodyclose // the library closes it
+		&websocket.DialOptions{HTTPHeader: http.Header{"Origin": {"https://another.example"}}})
+	wantEqual(t, "a socket for another site's page", response.StatusCode, http.StatusForbidden)
 
 	s.Interrupt()
 	list(s.API.Key, s.URL).Fails("cannot reach", "start the server")
