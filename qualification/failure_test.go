@@ -47,14 +47,11 @@ func TestCutLinkLeavesABusyProgramRunning(t *testing.T) {
 	tab := s.Attach("m", "count")
 
 	m.Relay.Signal(syscall.SIGSTOP)
-	last, unchanged := "", 0
+	last, looks := "", 0
 	rig.Eventually(t, "the output has backed up, or tmux buffers it", func() bool {
-		screen := tmux.Screen(pane)
-		if unchanged++; screen != last && unchanged < 100 {
-			last = screen
-			return false
-		}
-		return true
+		before := last
+		last, looks = tmux.Screen(pane), looks+1
+		return last == before || looks == 100
 	})
 	m.Relay.Kill()
 	tab.WaitEnd(problem.Unreachable)
