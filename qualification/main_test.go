@@ -41,9 +41,5 @@ func waitReceived(t testing.TB, received func() string, want string) {
 
 func waitSize(t testing.TB, tmux *rig.Tmux, target, want string) {
 	t.Helper()
-	rig.Eventually(t, "the window is "+want, func() bool { return windowSize(tmux, target) == want })
-}
-
-func windowSize(tmux *rig.Tmux, target string) string {
-	return tmux.Format(target, "#{window_width}x#{window_height}")
+	rig.Eventually(t, "the window is "+want, func() bool { return tmux.WindowSize(target) == want })
 }

@@ -19,7 +19,7 @@ func TestOnlyTheWriterTypesOrResizes(t *testing.T) {
 	pane, received := tmux.NewRecorder("work", "")
 	tmux.Run("new-window", "-d", "-t", "work:")
 	foreign, foreignReceived := tmux.NewRecorder("other", "")
-	size := windowSize(tmux, "work:")
+	size := tmux.WindowSize("work:")
 	a, b, c := s.Attach(machine, "work"), s.Attach(machine, "work"), s.Attach(machine, "other")
 	wantEqual(t, "control clients", tmux.Clients(), 2)
 
@@ -34,7 +34,7 @@ func TestOnlyTheWriterTypesOrResizes(t *testing.T) {
 		tab.WaitRefusals(problem.NotWriter, problem.NotWriter, problem.NotWriter, problem.NotWriter)
 	}
 	trespass(a, pane)
-	wantEqual(t, "size under observers", windowSize(tmux, "work:"), size)
+	wantEqual(t, "size under observers", tmux.WindowSize("work:"), size)
 
 	a.Send(api.Request{Type: "take", Cols: 100, Rows: 30})
 	a.Type(pane, "a1")
@@ -51,7 +51,7 @@ func TestOnlyTheWriterTypesOrResizes(t *testing.T) {
 	b.Send(api.Request{Type: "take", Cols: 50, Rows: 10})
 	b.WaitRefusals(problem.ControlHeld)
 	s.CLI("S", "pane", "send", machine, "work").Fails("control_held", "--take-over")
-	wantEqual(t, "size", windowSize(tmux, "work:"), "100x30")
+	wantEqual(t, "size", tmux.WindowSize("work:"), "100x30")
 
 	// An observer looks at another window without moving tmux.
 	second := tmuxctl.WindowID(1)
@@ -65,7 +65,7 @@ func TestOnlyTheWriterTypesOrResizes(t *testing.T) {
 	a.WaitControl(workspace.Held)
 	trespass(a, pane)
 	b.Type(pane, "b1")
-	wantEqual(t, "size", windowSize(tmux, "work:"), "120x40")
+	wantEqual(t, "size", tmux.WindowSize("work:"), "120x40")
 	waitReceived(t, received, "a1b1")
 	b.Send(api.Request{Type: "select_window", Window: &second})
 	a.Wait("it follows tmux", func(v *rig.View) bool { return v.Layout.Window == second })
@@ -110,7 +110,7 @@ func TestNativeClientKeepsItsSize(t *testing.T) {
 	tab.Send(api.Request{Type: "select_window", Window: &window})
 	phone := s.Attach(machine, "work")
 	phone.TakeOver(41, 16)
-	wantEqual(t, "size beside a native client", windowSize(tmux, pane), "150x45")
+	wantEqual(t, "size beside a native client", tmux.WindowSize(pane), "150x45")
 	wantEqual(t, "native clients listed", s.Session(machine, "work").Attached, 1)
 
 	native.Run("send-keys", "-t", "outer", "true")
@@ -129,9 +129,9 @@ func TestNativeClientOfAGroupedSessionKeepsItsSize(t *testing.T) {
 	waitSize(t, tmux, shared, "150x45")
 
 	s.Attach(machine, "base").TakeOver(45, 20)
-	wantEqual(t, "the shared window", windowSize(tmux, shared), "150x45")
+	wantEqual(t, "the shared window", tmux.WindowSize(shared), "150x45")
 	s.Attach(machine, "apart").TakeOver(45, 20)
-	wantEqual(t, "a window that no native client has", windowSize(tmux, apart), "45x20")
+	wantEqual(t, "a window that no native client has", tmux.WindowSize(apart), "45x20")
 }
 
 func TestSendThatBreaksOffSaysHowFarItGot(t *testing.T) {

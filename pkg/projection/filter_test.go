@@ -2,8 +2,6 @@ package projection
 
 import (
 	"bytes"
-	"flag"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,11 +10,6 @@ import (
 
 	"pgregory.net/rapid"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	os.Exit(m.Run())
-}
 
 func filtered(f *filter, text string) string { return string(f.feed(nil, []byte(text), time.Time{})) }
 

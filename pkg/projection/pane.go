@@ -62,11 +62,14 @@ func (s *Session) output(o tmuxctl.Output) {
 }
 
 func (s *Session) forward(p *pane, data []byte) {
+	if len(data) == 0 {
+		return
+	}
 	now := time.Now()
-	if len(data) > 0 && (p.filter.timedOut(now) || !p.aligned && p.filter.startsInsideCharacter(data)) {
+	if p.filter.timedOut(now) || !p.aligned && p.filter.startsInsideCharacter(data) {
 		s.invalidate(p)
 	}
-	p.aligned = p.aligned || len(data) > 0
+	p.aligned = true
 	frame := p.filter.feed(startFrame(FrameOutput, p.ID, len(data)), data, now)
 	if len(frame) == frameHeader {
 		return

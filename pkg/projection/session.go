@@ -169,12 +169,13 @@ func (s *Session) describe(ctx context.Context) error {
 		if p == nil {
 			p = &pane{}
 		}
-		if was := p.Pane; was.Cols != info.Cols || was.Rows != info.Rows || was.PID != info.PID || was.Dead != info.Dead {
+		was := p.Pane
+		p.Pane, s.panes[info.ID] = info, p
+		if was.Cols != info.Cols || was.Rows != info.Rows || was.PID != info.PID || was.Dead != info.Dead {
 			// A respawn clears the pane in silence, and a program's last output can be lost.
-			p.Pane, p.cell = info, [2]int{info.Cols, info.Rows}
+			p.cell = [2]int{info.Cols, info.Rows}
 			s.invalidate(p)
 		}
-		p.Pane, s.panes[info.ID] = info, p
 	}
 	for v := range s.viewers {
 		v.follow()

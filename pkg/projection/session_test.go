@@ -12,6 +12,11 @@ import (
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
+func TestMain(m *testing.M) {
+	rig.SeedProperties()
+	m.Run()
+}
+
 // jammedLink stops reading from tmux around each capture that is sent.
 type jammedLink struct {
 	io.ReadWriter

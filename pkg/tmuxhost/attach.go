@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/target"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
@@ -23,8 +22,6 @@ const (
 	settleTimeout = 3 * time.Second
 	settlePoll    = 20 * time.Millisecond
 )
-
-var errSilent = problem.New(problem.Unreachable, "tmux did not answer within %s. Check the Machine's load, then try again.", commandTimeout)
 
 // IsNative reports whether a client is anything but OwlMux.
 func IsNative(client tmuxctl.Attached) bool { return !strings.HasPrefix(client.Term, labelPrefix) }

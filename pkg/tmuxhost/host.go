@@ -24,6 +24,8 @@ const (
 	maxCommands = 8
 )
 
+var errSilent = problem.New(problem.Unreachable, "tmux did not answer within %s. Check the Machine's load, then try again.", commandTimeout)
+
 // Config says which tmux is meant. Empty paths mean tmux's own defaults.
 type Config struct {
 	// MachineID tells this Machine's control clients from any others.

@@ -36,7 +36,7 @@ func TestOnlyTheWriterTypesAndResizes(t *testing.T) {
 		writer.Type(keys)
 		typed += keys
 		waitEqual(writer, "what the program read", typed, received)
-		if now := windowSize(tmux, pane); now != size {
+		if now := tmux.WindowSize(pane); now != size {
 			t.Fatalf("the observer resized the window from %s to %s", size, now)
 		}
 		return size

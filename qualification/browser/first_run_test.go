@@ -25,7 +25,7 @@ func TestSignInAndEditAFileInVim(t *testing.T) {
 	p.EnterKey(server.API.Key)
 	p.Click("work")
 	p.WaitScreen(tmux, left, "$")
-	if size := windowSize(tmux, left); size != "80x24" {
+	if size := tmux.WindowSize(left); size != "80x24" {
 		t.Fatalf("looking resized the window to %s", size)
 	}
 

@@ -30,10 +30,6 @@ func printTo(t *testing.T, tmux *rig.Tmux, pane, output string) {
 	rig.Must(tty.WriteString(output))(t)
 }
 
-func windowSize(tmux *rig.Tmux, pane string) string {
-	return tmux.Format(pane, "#{window_width}x#{window_height}")
-}
-
 // waitFitted waits until tmux's window fills the page's room for it, to within a cell, and returns its size.
 func waitFitted(p *Page, tmux *rig.Tmux, pane string) (size string) {
 	p.t.Helper()
@@ -44,7 +40,7 @@ func waitFitted(p *Page, tmux *rig.Tmux, pane string) (size string) {
 			const cells = (room, cell) => Math.floor((room - padding) / cell);
 			return cells(stage.offsetWidth, screen.width / cols) + "x" + cells(stage.offsetHeight, screen.height / rows);
 		}`)
-		if size = windowSize(tmux, pane); size != room {
+		if size = tmux.WindowSize(pane); size != room {
 			return fmt.Errorf("the window is %s, and the page has room for %s", size, room)
 		}
 		return nil

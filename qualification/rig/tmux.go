@@ -90,6 +90,12 @@ func (m *Tmux) Format(target, format string) string {
 	return m.Run("display-message", "-p", "-t", target, format)
 }
 
+// WindowSize is the size of a target's window, such as "80x24".
+func (m *Tmux) WindowSize(target string) string {
+	m.t.Helper()
+	return m.Format(target, "#{window_width}x#{window_height}")
+}
+
 // Screen is a pane's visible text.
 func (m *Tmux) Screen(target string) string {
 	m.t.Helper()
