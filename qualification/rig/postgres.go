@@ -39,10 +39,13 @@ func NewPostgres(t testing.TB) *Postgres {
 	return p
 }
 
-// Start starts it again after Kill.
+// Start starts it again after Stop or Kill.
 func (p *Postgres) Start() {
 	p.server = Must(p.dir.StartPostgres(context.Background(), zerolog.Nop()))(p.t)
 }
+
+// Stop shuts it down cleanly.
+func (p *Postgres) Stop() { Check(p.t, p.server.Stop()) }
 
 // Kill is kill -9, after which it stays down.
 func (p *Postgres) Kill() {

@@ -26,18 +26,29 @@ func Main(m *testing.M) {
 			panic(err)
 		}
 		defer os.RemoveAll(binDir)
-		build := exec.Command("go", "build", "-o", binDir)
-		if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-			build.Args = append(build.Args, "-race")
-		}
-		build.Args = append(build.Args, "github.com/owlmux/owlmux/cmd/...")
-		if out, err := build.CombinedOutput(); err != nil {
-			fmt.Fprintf(os.Stderr, "cannot build: %v\n%s", err, out)
+		if err := Build(binDir, "github.com/owlmux/owlmux/cmd/..."); err != nil {
+			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}
 		return m.Run()
 	}())
 }
+
+// Build runs "go build" into dir, with the race detector if the tests have it.
+func Build(dir string, args ...string) error {
+	build := exec.Command("go", "build", "-o", dir)
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		build.Args = append(build.Args, "-race")
+	}
+	build.Args = append(build.Args, args...)
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("cannot build: %w\n%s", err, out)
+	}
+	return nil
+}
+
+// BinDir holds the built binaries.
+func BinDir() string { return binDir }
 
 // Environment is what a test's programs get: nothing of the user's tmux or OwlMux.
 func Environment(extra ...string) []string {
@@ -66,10 +77,13 @@ func (l lockedWriter) Write(p []byte) (int, error) {
 	return l.w.Write(p)
 }
 
-// Start runs owlmux-server or owlmux-relay. A race or a panic in it fails the test.
+// Start runs owlmux-server, owlmux-relay or an absolute path. A race or a panic in it fails the test.
 func Start(t testing.TB, env []string, program string, args ...string) *Process {
 	t.Helper()
-	p := &Process{t: t, cmd: exec.Command(filepath.Join(binDir, program), args...), exited: make(chan struct{})}
+	if !filepath.IsAbs(program) {
+		program = filepath.Join(binDir, program)
+	}
+	p := &Process{t: t, cmd: exec.Command(program, args...), exited: make(chan struct{})}
 	p.cmd.Env = Environment(env...)
 	p.cmd.Stdout, p.cmd.Stderr = lockedWriter{&p.mu, &p.stdout}, lockedWriter{&p.mu, &p.stderr}
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -82,7 +96,7 @@ func Start(t testing.TB, env []string, program string, args ...string) *Process 
 	t.Cleanup(func() {
 		p.Signal(syscall.SIGCONT)
 		p.Signal(syscall.SIGTERM)
-		if !holdsInTime(p.hasExited) {
+		if !holdsInTime(p.Exited) {
 			p.Signal(syscall.SIGQUIT)
 			<-p.exited
 			t.Errorf("%s did not stop", program)
@@ -127,7 +141,8 @@ func (p *Process) Interrupt() int {
 	return p.Wait()
 }
 
-func (p *Process) hasExited() bool {
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
 	select {
 	case <-p.exited:
 		return true
@@ -164,7 +179,7 @@ func (p *Process) Output() string {
 // WaitFor waits until the process has printed text.
 func (p *Process) WaitFor(text string) {
 	p.t.Helper()
-	holdsInTime(func() bool { return p.hasExited() || strings.Contains(p.Output(), text) })
+	holdsInTime(func() bool { return p.Exited() || strings.Contains(p.Output(), text) })
 	if !strings.Contains(p.Output(), text) {
 		p.t.Fatalf("%s never printed %q", p.cmd, text)
 	}
