@@ -4,13 +4,21 @@ package migrations
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 )
+
+// Version is the schema that this build knows.
+const Version = 2
+
+// objectInUse is the code with which the schema refuses to change under a node.
+const objectInUse = "55006"
 
 //go:embed *.sql
 var files embed.FS
@@ -28,15 +36,19 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 	}
 	defer func() { _ = provider.Close() }()
 
-	if _, err := provider.Up(ctx); err != nil {
+	_, err = provider.Up(ctx)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == objectInUse {
+		return fmt.Errorf("cannot upgrade the database: %s; stop every node of the old build first, and wait out any that crashed. Nothing was changed", refusal.Message)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot migrate the database: %w; its user needs the right to create tables and functions", err)
 	}
-	stored, known, err := provider.GetVersions(ctx)
+	stored, err := provider.GetDBVersion(ctx)
 	if err != nil {
 		return err
 	}
-	if stored > known {
-		return fmt.Errorf("the database has schema version %d and this build knows only %d; run the newer OwlMux that wrote it", stored, known)
+	if stored > Version {
+		return fmt.Errorf("the database has schema version %d and this build knows only %d; run the newer OwlMux that wrote it", stored, Version)
 	}
 	return nil
 }

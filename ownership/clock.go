@@ -41,6 +41,9 @@ func (t Timing) renewEvery() time.Duration { return min(t.TTL/6, t.usable()/3) }
 // retryEvery paces attempts that failed without an answer.
 func (t Timing) retryEvery() time.Duration { return t.renewEvery() / 10 }
 
-// attempt bounds one wait for the database. It leaves time for another try on a
-// fresh connection when the first has gone silent.
+// overdue is when a renewal that has no answer is joined by another. An outage
+// of half the lease then costs L/6 + L/2 + L/15 of it, which a margin of L/5 allows.
+func (t Timing) overdue() time.Duration { return t.renewEvery() * 2 / 5 }
+
+// attempt bounds one wait for the database.
 func (t Timing) attempt() time.Duration { return t.usable() / 3 }

@@ -1,7 +1,7 @@
 // Package ownership decides which node may write to a Machine, and enforces it.
 //
-// It owns leases, the fence and claims. It knows PostgreSQL, a clock and
-// sockets; it must not know tmux, SSH or HTTP.
+// It owns membership, leases, the fence, claims and drain. It knows PostgreSQL,
+// a clock and sockets; it must not know tmux, SSH or HTTP.
 //
 // An [Incarnation] holds one lease. It reads its clock before it asks for a
 // grant or a renewal, and on success may act until that reading plus the

@@ -33,16 +33,20 @@ type Incarnation struct {
 	mu       sync.Mutex
 	deadline time.Duration
 	sockets  map[*Socket]struct{}
+	// claims holds every claim that the ledger may have, by its connection.
+	claims  map[uuid.UUID]*Claim
+	asked   int64         // how many claims there have been
+	drained chan struct{} // nil until a drain begins
 }
 
 // Start obtains a lease for a new incarnation of node, and keeps it renewed.
-func Start(ctx context.Context, ledger Ledger, clock Clock, timing Timing, node string) (*Incarnation, error) {
+func Start(ctx context.Context, ledger Ledger, clock Clock, timing Timing, node Member) (*Incarnation, error) {
 	if err := timing.Validate(); err != nil {
 		return nil, err
 	}
 	in := &Incarnation{
 		id: uuid.New(), ledger: ledger, clock: clock, timing: timing,
-		stopped: make(chan struct{}), sockets: map[*Socket]struct{}{},
+		stopped: make(chan struct{}), sockets: map[*Socket]struct{}{}, claims: map[uuid.UUID]*Claim{},
 	}
 	in.deadline = clock() + timing.usable()
 
@@ -52,7 +56,7 @@ func Start(ctx context.Context, ledger Ledger, clock Clock, timing Timing, node 
 		return nil, err
 	}
 	in.ctx, in.fence = context.WithCancelCause(context.Background())
-	go in.renew()
+	go in.keepRenewed()
 	go in.watch()
 	return in, nil
 }
@@ -97,28 +101,65 @@ func (in *Incarnation) Stop(ctx context.Context) error {
 	return in.ledger.Surrender(ctx, in.id)
 }
 
-func (in *Incarnation) renew() {
+// keepRenewed does not wait for a renewal that is overdue: its connection may be
+// dead, while a new one would work.
+func (in *Incarnation) keepRenewed() {
 	for wait := in.timing.renewEvery(); in.sleep(wait); {
-		before := in.clock()
-		err := in.attempt(func(ctx context.Context) error { return in.ledger.Renew(ctx, in.id, in.timing.TTL) })
-		switch {
-		case err == nil:
-			in.extend(before + in.timing.usable())
-			wait = in.timing.renewEvery() - (in.clock() - before)
-		case errors.Is(err, ErrExpired):
-			in.fenceBecause(err)
-		default:
-			wait = in.timing.retryEvery()
+		before, result := in.clock(), make(chan error, 1)
+		go func() { result <- in.Renew() }()
+		select {
+		case err := <-result:
+			if wait = in.timing.retryEvery(); err == nil {
+				wait = in.timing.renewEvery() - (in.clock() - before)
+			}
+		case <-time.After(in.timing.overdue()):
+			wait = 0
 		}
 	}
 }
 
-// extend ignores a reply that arrives after the old deadline.
+// Renew renews the lease now, and acts on the news in the reply. That happens
+// regularly anyway; asking only brings the news sooner.
+func (in *Incarnation) Renew() error {
+	var news News
+	before := in.clock()
+	err := in.attempt(func(ctx context.Context) (err error) {
+		news, err = in.ledger.Renew(ctx, in.id, in.timing.TTL)
+		return err
+	})
+	if err != nil {
+		in.heed(err)
+		return err
+	}
+	// The news comes first, so that no withdrawn claim gains from the new deadline.
+	for _, connection := range news.Withdrawn {
+		if claim := in.claim(connection); claim != nil {
+			claim.Bar(ErrWithdrawn)
+		}
+	}
+	if news.Drain {
+		in.Drain()
+	}
+	in.extend(before + in.timing.usable())
+	return nil
+}
+
+// heed acts on a refusal that concerns the whole incarnation.
+func (in *Incarnation) heed(refusal error) {
+	switch {
+	case errors.Is(refusal, ErrExpired), errors.Is(refusal, ErrDismissed):
+		in.fenceBecause(refusal)
+	case errors.Is(refusal, ErrDraining):
+		in.Drain()
+	}
+}
+
+// extend ignores a reply that arrives after the old deadline, or after a newer one.
 func (in *Incarnation) extend(deadline time.Duration) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.checkLocked() == nil {
-		in.deadline = deadline
+		in.deadline = max(in.deadline, deadline)
 	}
 }
 

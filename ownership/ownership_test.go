@@ -49,12 +49,12 @@ func (w *world) exec(sql string, args ...any) {
 	rig.Must(w.pool.Exec(context.Background(), sql, args...))(w.t)
 }
 
-func (w *world) Renew(ctx context.Context, id uuid.UUID, ttl time.Duration) error {
-	err := w.Postgres.Renew(ctx, id, ttl)
+func (w *world) Renew(ctx context.Context, id uuid.UUID, ttl time.Duration) (ownership.News, error) {
+	news, err := w.Postgres.Renew(ctx, id, ttl)
 	if after := w.afterRenew.Load(); after != nil && err == nil {
 		(*after)()
 	}
-	return err
+	return news, err
 }
 
 func (w *world) Claim(ctx context.Context, route ownership.Route, id, connection uuid.UUID) (int64, error) {
@@ -72,11 +72,15 @@ func (w *world) Release(ctx context.Context, machine, connection uuid.UUID) erro
 	return w.Postgres.Release(ctx, machine, connection)
 }
 
+func member(name string) ownership.Member {
+	return ownership.Member{ID: uuid.New(), Name: name, Schema: migrations.Version, Settings: ownership.Settings{"build": "1"}}
+}
+
 func (w *world) start() *ownership.Incarnation {
 	clock := func() time.Duration { return time.Duration(w.now.Load()) }
 	var in *ownership.Incarnation
 	rig.Eventually(w.t, "a lease is granted", func() bool {
-		in, _ = ownership.Start(w.t.Context(), w, clock, timing, "node")
+		in, _ = ownership.Start(w.t.Context(), w, clock, timing, member("node"))
 		return in != nil
 	})
 	w.t.Cleanup(func() { _ = in.Stop(context.Background()) })
@@ -104,6 +108,10 @@ func (w *world) socket() (*ownership.Socket, net.Conn) {
 func (w *world) claim(in *ownership.Incarnation, route ownership.Route) (*ownership.Claim, error) {
 	socket, _ := w.socket()
 	return in.Claim(route, socket)
+}
+
+func (w *world) revise(route ownership.Route) error {
+	return pgx.BeginFunc(w.t.Context(), w.pool, func(tx pgx.Tx) error { return ownership.Revise(w.t.Context(), tx, route.Machine) })
 }
 
 func (w *world) waitForLockWait() {
@@ -183,17 +191,18 @@ func TestLateRenewalRevivesNothing(t *testing.T) {
 func TestDeadlineCountsFromBeforeTheRenewal(t *testing.T) {
 	w := newWorld(t)
 	in := w.start()
-	second := make(chan time.Duration)
-	renewals := 0
+	// Every later reply is kept back, so that only this one counts.
+	var renewals atomic.Int64
 	slow := func() {
-		if renewals++; renewals == 1 {
-			w.now.Add(int64(time.Second))
-		} else if renewals == 2 {
-			second <- in.Remaining()
+		if renewals.Add(1) > 1 {
+			<-t.Context().Done()
 		}
+		w.now.Add(int64(time.Second))
 	}
+	w.now.Store(1)
 	w.afterRenew.Store(&slow)
-	if remaining := <-second; remaining != usable-time.Second {
+	rig.Eventually(t, "the deadline has moved", func() bool { return w.now.Load() > 1 && in.Remaining() >= usable-time.Second })
+	if remaining := in.Remaining(); remaining != usable-time.Second {
 		t.Fatalf("%s remain after a renewal that took a second", remaining)
 	}
 }
@@ -227,19 +236,15 @@ func TestClaims(t *testing.T) {
 		_, err := w.claim(in, route)
 		wantHeld(t, err)
 	}
-	revise := func(in *ownership.Incarnation) error {
-		return pgx.BeginFunc(t.Context(), w.pool, func(tx pgx.Tx) error { return ownership.Revise(t.Context(), tx, route.Machine, in.ID()) })
-	}
-	wantHeld(t, revise(b))
 
 	w.onRelease = func() {
 		if _, err := socket.Write([]byte("x")); err == nil {
 			t.Error("the claim was released while its socket could write")
 		}
 	}
-	first.Release()
+	first.Release(nil)
 	wantEpoch(b, 2)
-	first.Release()
+	first.Release(nil)
 	_, err := w.claim(a, route)
 	wantHeld(t, err)
 
@@ -248,8 +253,8 @@ func TestClaims(t *testing.T) {
 	wantError(t, err, ownership.ErrFenced)
 	third := wantEpoch(a, 3)
 
-	rig.Check(t, revise(a))
-	third.Release()
+	rig.Check(t, w.revise(route))
+	third.Release(nil)
 	_, err = w.claim(a, route)
 	wantError(t, err, ownership.ErrStale)
 	route.Revision++
@@ -307,7 +312,7 @@ func TestLedgerWaitsForWhatIsStillCommitting(t *testing.T) {
 	w := newWorld(t)
 	ctx, route := t.Context(), w.route()
 	owner, rival, connection := uuid.New(), uuid.New(), uuid.New()
-	rig.Check(t, errors.Join(w.Grant(ctx, owner, "owner", time.Hour), w.Grant(ctx, rival, "rival", time.Hour)))
+	rig.Check(t, errors.Join(w.Grant(ctx, owner, member("owner"), time.Hour), w.Grant(ctx, rival, member("rival"), time.Hour)))
 	// during runs call while sql is uncommitted, and then last in that transaction.
 	during := func(sql string, call func() error, last string) error {
 		tx := rig.Must(w.pool.Begin(ctx))(t)
@@ -321,7 +326,7 @@ func TestLedgerWaitsForWhatIsStillCommitting(t *testing.T) {
 		return <-result
 	}
 	rivalClaims := func() error { _, err := w.Postgres.Claim(ctx, route, rival, uuid.New()); return err }
-	const ofOwner = ` WHERE node = 'owner'`
+	ofOwner := ` WHERE id = '` + owner.String() + `'`
 
 	// A release follows a claim that has not yet committed.
 	rig.Check(t, during(`UPDATE routes SET owner = '`+owner.String()+`', connection = '`+connection.String()+`'`,
@@ -335,7 +340,7 @@ func TestLedgerWaitsForWhatIsStillCommitting(t *testing.T) {
 	// A lease runs out while its renewal waits for the lock.
 	w.exec(`UPDATE incarnations SET expires_at = clock_timestamp() + '0.5 s'` + ofOwner)
 	wantError(t, during(`SELECT FROM incarnations`+ofOwner+` FOR SHARE`,
-		func() error { return w.Postgres.Renew(ctx, owner, time.Hour) },
+		func() error { _, err := w.Postgres.Renew(ctx, owner, time.Hour); return err },
 		`SELECT pg_sleep_until(expires_at) FROM incarnations`+ofOwner), ownership.ErrExpired)
 	rig.Check(t, rivalClaims())
 }

@@ -14,54 +14,86 @@ import (
 // Postgres is the [Ledger]. Its rules are the SQL functions in package migrations.
 type Postgres struct {
 	pool *pgxpool.Pool
-	// leases has one connection, so that no other work can delay a renewal.
+	// leases is apart, so that no other work can delay a renewal.
 	leases *pgxpool.Pool
 }
 
-// NewPostgres uses pool for claims, and a connection like pool's for the lease.
+// NewPostgres uses pool for claims, and connections like pool's for the lease.
 func NewPostgres(ctx context.Context, pool *pgxpool.Pool) (*Postgres, error) {
 	config := pool.Config()
-	config.MinConns, config.MaxConns = 0, 1
+	// One is in use. The rest is room for silent ones, which pgx takes 15 s to give up.
+	config.MinConns, config.MaxConns, config.MaxConnIdleTime = 0, 64, time.Minute
+	config.ConnConfig.RuntimeParams["application_name"] = "owlmux-lease"
 	// A failed renewal is retried anyway; a ping first would double its round trips.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
 	leases, err := pgxpool.NewWithConfig(ctx, config)
 	return &Postgres{pool, leases}, err
 }
 
-// Close closes the lease's connection.
+// Close closes the lease's connections.
 func (p *Postgres) Close() { p.leases.Close() }
 
-// Grant implements [Ledger]. It also clears away leases that are long over.
-func (p *Postgres) Grant(ctx context.Context, incarnation uuid.UUID, node string, ttl time.Duration) error {
-	_, err := p.leases.Exec(ctx, `
-		WITH swept AS (DELETE FROM incarnations WHERE expires_at < clock_timestamp() - interval '1 day')
-		INSERT INTO incarnations (id, node, expires_at) VALUES ($1, $2, clock_timestamp() + $3)`,
-		incarnation, node, ttl)
+// refusal translates the outcomes that the SQL functions share.
+func refusal(outcome string) error {
+	switch outcome {
+	case "stale":
+		return ErrStale
+	case "expired":
+		return ErrExpired
+	case "schema":
+		return ErrSchema
+	case string(Drain):
+		return ErrDraining
+	case string(Fence), string(Gone):
+		return ErrDismissed
+	}
+	return fmt.Errorf("unknown outcome %q", outcome)
+}
+
+// onLease runs a query on the lease's connection. What broke one has usually broken its spares too.
+func (p *Postgres) onLease(ctx context.Context, sql string, args []any, results ...any) error {
+	err := p.leases.QueryRow(ctx, sql, args...).Scan(results...)
+	if err != nil && ctx.Err() == nil {
+		p.leases.Reset()
+	}
 	return err
 }
 
-// Renew implements [Ledger].
-func (p *Postgres) Renew(ctx context.Context, incarnation uuid.UUID, ttl time.Duration) error {
-	var renewed bool
-	if err := p.leases.QueryRow(ctx, `SELECT renew_lease($1, $2)`, incarnation, ttl).Scan(&renewed); err != nil {
+// Grant implements [Ledger]. It also clears away leases that are long over.
+func (p *Postgres) Grant(ctx context.Context, incarnation uuid.UUID, node Member, ttl time.Duration) error {
+	var outcome string
+	other := MismatchError{Ours: node.Settings}
+	err := p.onLease(ctx, `SELECT outcome, coalesce(other_name, ''), other_settings, coalesce(wait, '0') FROM grant_lease($1, $2, $3, $4, $5, $6, $7)`,
+		[]any{incarnation, ttl, node.ID, node.Name, node.PeerAddress, node.Settings, node.Schema}, &outcome, &other.Node, &other.Theirs, &other.Wait)
+	switch {
+	case err != nil, outcome == string(serve):
 		return err
+	case outcome == "differs":
+		return &other
 	}
-	if !renewed {
-		return ErrExpired
+	return refusal(outcome)
+}
+
+// Renew implements [Ledger].
+func (p *Postgres) Renew(ctx context.Context, incarnation uuid.UUID, ttl time.Duration) (news News, err error) {
+	var outcome Orders
+	err = p.onLease(ctx, `SELECT * FROM renew_lease($1, $2)`, []any{incarnation, ttl}, &outcome, &news.Withdrawn)
+	if news.Drain = outcome == Drain; err != nil || news.Drain || outcome == serve {
+		return news, err
 	}
-	return nil
+	return News{}, refusal(string(outcome))
 }
 
 // Surrender implements [Ledger].
 func (p *Postgres) Surrender(ctx context.Context, incarnation uuid.UUID) error {
-	_, err := p.leases.Exec(ctx, `DELETE FROM incarnations WHERE id = $1`, incarnation)
+	_, err := p.leases.Exec(ctx, `UPDATE incarnations SET expires_at = least(expires_at, clock_timestamp()) WHERE id = $1`, incarnation)
 	return err
 }
 
-// ForgetAll ends every lease at once. It is safe only with proof that no other
-// node runs, such as the lock on a private database's directory.
-func (p *Postgres) ForgetAll(ctx context.Context) error {
-	_, err := p.pool.Exec(ctx, `DELETE FROM incarnations`)
+// ForgetAll ends every lease at once, in a database of any schema or none. It is
+// safe only with proof that no node runs, such as the lock on a private database's directory.
+func ForgetAll(ctx context.Context, pool *pgxpool.Pool) error {
+	_, err := pool.Exec(ctx, `DO $$ BEGIN DELETE FROM incarnations; EXCEPTION WHEN undefined_table THEN END $$`)
 	return err
 }
 
@@ -74,20 +106,15 @@ func (p *Postgres) Claim(ctx context.Context, route Route, incarnation, connecti
 		return tx.QueryRow(ctx, `SELECT * FROM claim_route($1, $2, $3, $4)`,
 			route.Machine, route.Revision, incarnation, connection).Scan(&outcome, &epoch, &wait)
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return 0, err
-	}
-	switch outcome {
-	case "claimed":
+	case outcome == "claimed":
 		return epoch, nil
-	case "stale":
-		return 0, ErrStale
-	case "expired":
-		return 0, ErrExpired
-	case "held":
+	case outcome == "held":
 		return 0, &HeldError{wait}
 	}
-	return 0, fmt.Errorf("unknown claim outcome %q", outcome)
+	return 0, refusal(outcome)
 }
 
 // Release implements [Ledger].
@@ -97,40 +124,15 @@ func (p *Postgres) Release(ctx context.Context, machine, connection uuid.UUID) e
 }
 
 // Revise raises a Machine's revision within tx, so that no relay authenticated
-// before it can claim. The caller must have closed its own claim's socket. If
-// another incarnation owns the Machine, the result is a [*HeldError].
-func Revise(ctx context.Context, tx pgx.Tx, machine, caller uuid.UUID) error {
-	var owner *uuid.UUID
-	err := tx.QueryRow(ctx, `UPDATE routes SET revision = revision + 1 WHERE machine_id = $1 RETURNING owner`, machine).Scan(&owner)
+// before it can claim. A claim that stands is kept, and marked as withdrawn until
+// its owner releases it. An unknown Machine gives [ErrStale].
+func Revise(ctx context.Context, tx pgx.Tx, machine uuid.UUID) error {
+	err := tx.QueryRow(ctx, `
+		WITH revised AS (UPDATE routes SET revision = revision + 1 WHERE machine_id = $1 RETURNING *),
+		marked AS (INSERT INTO withdrawals SELECT connection, machine_id, owner FROM revised WHERE owner IS NOT NULL ON CONFLICT DO NOTHING)
+		SELECT FROM revised`, machine).Scan()
 	if errors.Is(err, pgx.ErrNoRows) {
 		return ErrStale
 	}
-	if err != nil || owner == nil || *owner == caller {
-		return err
-	}
-	var left *time.Duration
-	if err := tx.QueryRow(ctx, `SELECT lease_left($1)`, owner).Scan(&left); err != nil || left == nil {
-		return err
-	}
-	return &HeldError{*left}
-}
-
-// Node is the latest incarnation of a node, or any that still holds a lease.
-type Node struct {
-	Name string `json:"name"`
-	// State is "serving", or "expired" for a node that vanished within the last day.
-	State    string `json:"state"`
-	Machines int    `json:"machines"`
-}
-
-// Nodes lists the nodes by name.
-func (p *Postgres) Nodes(ctx context.Context) ([]Node, error) {
-	rows, _ := p.pool.Query(ctx, `
-		SELECT i.node, CASE WHEN i.expires_at > now() THEN 'serving' ELSE 'expired' END,
-		       count(r.machine_id) FILTER (WHERE i.expires_at > now())
-		FROM incarnations i LEFT JOIN routes r ON r.owner = i.id
-		WHERE i.expires_at > now()
-		   OR NOT EXISTS (SELECT FROM incarnations later WHERE later.node = i.node AND later.started_at > i.started_at)
-		GROUP BY i.id ORDER BY i.node, i.started_at`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Node])
+	return err
 }
