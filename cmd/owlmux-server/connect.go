@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 
 	"github.com/owlmux/owlmux/pkg/api"
@@ -17,8 +18,9 @@ import (
 
 // connection is how an operator's command finds a node.
 type connection struct {
-	Server string `placeholder:"URL" help:"The node to ask, with the key in OWLMUX_API_KEY. Without it, the local one."`
-	Data   string `default:"${data}" type:"path" help:"The local node's data directory."`
+	Server   string        `placeholder:"URL" help:"The node to ask, with the key in OWLMUX_API_KEY. Without it, the local one."`
+	Data     string        `default:"${data}" type:"path" help:"The local node's data directory."`
+	RetryFor time.Duration `default:"3s" help:"How long to keep trying while the server says that nothing was done, and when to try again."`
 }
 
 // ProvideClient gives each command its client, through kong.
@@ -42,7 +44,7 @@ func (c connection) ProvideClient() (api.Client, error) {
 	if key == "" || strings.ContainsFunc(key, unicode.IsControl) {
 		return api.Client{}, fmt.Errorf("set OWLMUX_API_KEY to the API key of %s, on one line", server)
 	}
-	return api.Client{URL: server, Key: key}, nil
+	return api.Client{URL: server, Key: key, RetryFor: c.RetryFor}, nil
 }
 
 // output is how a command prints its result.

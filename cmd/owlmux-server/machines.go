@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/catalog"
 )
@@ -39,7 +38,6 @@ func (c machinesReenroll) Run(ctx context.Context, client api.Client) error {
 	return invite(ctx, client, c.output, func() (catalog.Invitation, error) { return client.Reenroll(ctx, c.Name) })
 }
 
-// invite prints steps for a person, and JSON for anything else.
 func invite(ctx context.Context, client api.Client, o output, obtain func() (catalog.Invitation, error)) error {
 	// This comes first, so that its failure cannot lose a token.
 	deployment, err := client.Deployment(ctx)
@@ -50,6 +48,14 @@ func invite(ctx context.Context, client api.Client, o output, obtain func() (cat
 	if err != nil {
 		return err
 	}
+	if err := printInvitation(o, invitation, cmp.Or(deployment.URL, client.URL.String())); err != nil {
+		return err
+	}
+	return awaitOwner(ctx, client, invitation.PendingOn)
+}
+
+// printInvitation prints steps for a person, and JSON for anything else.
+func printInvitation(o output, invitation catalog.Invitation, server string) error {
 	if o.JSON || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return printJSON(invitation)
 	}
@@ -67,7 +73,7 @@ func invite(ctx context.Context, client api.Client, o output, obtain func() (cat
 
      %s
 
-`, invitation.Name, invitation.AuthorizedKey, shellWord(cmp.Or(deployment.URL, client.URL.String())),
+`, invitation.Name, invitation.AuthorizedKey, shellWord(server),
 		invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token)
 	return nil
 }
@@ -78,7 +84,11 @@ type machinesRemove struct {
 }
 
 func (c machinesRemove) Run(ctx context.Context, client api.Client) error {
-	return client.RemoveMachine(ctx, c.Name)
+	removal, err := client.RemoveMachine(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	return awaitOwner(ctx, client, removal.PendingOn)
 }
 
 type machinesList struct {
@@ -94,17 +104,4 @@ func (c machinesList) Run(ctx context.Context, client api.Client) error {
 	return printList(c.output, machines, "NAME\tUSER\tSTATE\tONLINE\tOWNER\tEPOCH", func(m catalog.Machine) []any {
 		return []any{m.Name, m.User, m.State, map[bool]string{true: "yes", false: "no"}[m.Online], cmp.Or(m.Owner, "-"), m.Epoch}
 	})
-}
-
-type nodesList struct {
-	connection
-	output
-}
-
-func (c nodesList) Run(ctx context.Context, client api.Client) error {
-	nodes, err := client.Nodes(ctx)
-	if err != nil {
-		return err
-	}
-	return printList(c.output, nodes, "NAME\tSTATE\tMACHINES", func(n ownership.Node) []any { return []any{n.Name, n.State, n.Machines} })
 }

@@ -19,14 +19,16 @@ import (
 )
 
 type serveCommand struct {
-	Listen      string        `default:"127.0.0.1:8080" help:"Address for the page, the API and relays."`
-	Data        string        `default:"${data}" type:"path" help:"Directory for the private database and generated keys."`
-	Local       bool          `help:"Also serve this host's tmux, through a private sshd and relay."`
-	PublicURL   string        `placeholder:"URL" help:"The address that browsers and relays use, if not each request's Host."`
-	DatabaseURL string        `placeholder:"URL" help:"PostgreSQL to use. Without it, a private one runs in the data directory."`
-	Node        string        `default:"${hostname}" help:"This node's name."`
-	LeaseTTL    time.Duration `default:"15s" help:"How long a lease lasts."`
-	LeaseMargin time.Duration `default:"3s" help:"How long before its lease ends a node stops writing."`
+	Listen        string        `default:"127.0.0.1:8080" help:"Address for the page, the API and relays."`
+	Data          string        `default:"${data}" type:"path" help:"Directory for the private database and generated keys."`
+	Local         bool          `help:"Also serve this host's tmux, through a private sshd and relay."`
+	PublicURL     string        `placeholder:"URL" help:"The address that browsers and relays use, if not each request's Host."`
+	DatabaseURL   string        `placeholder:"URL" help:"PostgreSQL to use. Without it, a private one runs in the data directory."`
+	Node          string        `default:"${hostname}" help:"This node's name."`
+	PeerListen    string        `placeholder:"ADDR" help:"Address for the other nodes of a cluster."`
+	PeerAdvertise string        `placeholder:"ADDR" help:"The address that they dial, if not that one."`
+	LeaseTTL      time.Duration `default:"15s" help:"How long a lease lasts."`
+	LeaseMargin   time.Duration `default:"3s" help:"How long before its lease ends a node stops writing."`
 	logging.Flags
 }
 
@@ -38,7 +40,8 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	config := node.Config{
 		Name: strings.TrimSpace(c.Node), Listen: strings.TrimSpace(c.Listen), DataDir: c.Data, Local: c.Local,
 		DatabaseURL: strings.TrimSpace(c.DatabaseURL),
-		APIKey:      environment("OWLMUX_API_KEY"), Secret: environment("OWLMUX_SECRET"),
+		PeerListen:  strings.TrimSpace(c.PeerListen), PeerAdvertise: strings.TrimSpace(c.PeerAdvertise),
+		APIKey: environment("OWLMUX_API_KEY"), Secret: environment("OWLMUX_SECRET"),
 		Timing: ownership.Timing{TTL: c.LeaseTTL, Margin: c.LeaseMargin},
 	}
 	if c.PublicURL != "" {

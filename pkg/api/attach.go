@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"time"
 
@@ -15,21 +14,15 @@ import (
 	"github.com/owlmux/owlmux/pkg/workspace"
 )
 
-const (
-	helloTimeout = 5 * time.Second
-	// A vanished client gives up control within pingEvery + patience. pingEvery
-	// is well under the minute after which proxies cut idle sockets.
-	pingEvery = 20 * time.Second
-	patience  = 40 * time.Second
-)
+const helloTimeout = 5 * time.Second
 
 // errClientGone needs no explaining, since nobody is left to read it.
 var errClientGone = errors.New("the client has gone")
 
-// socket is a client's WebSocket. Ending its context cuts it.
-type socket struct {
-	ws  *websocket.Conn
-	ctx context.Context
+// wire carries an attachment's frames: the client's own socket, or a hop.
+type wire interface {
+	read(limit int64) (websocket.MessageType, []byte, error)
+	write(kind websocket.MessageType, frame []byte) error
 }
 
 func (s *Server) attach(w http.ResponseWriter, r *http.Request) {
@@ -46,55 +39,68 @@ func (s *Server) attach(w http.ResponseWriter, r *http.Request) {
 	defer cut()
 	defer func() { _ = ws.CloseNow() }()
 	c := socket{ws, ctx}
+	go c.watch(cut)
 
-	a, err := s.open(c)
-	if err == nil {
-		defer a.End(errClientGone)
-		go func() { a.End(s.obey(c, a)) }()
-		go c.watch(cut)
-		err = s.report(c, a)
-	}
-	if !errors.Is(err, errClientGone) && c.send(Event{Type: "end", Problem: s.explain(err)}) == nil {
+	if s.sayWhy(c, s.open(c)) {
 		_ = ws.Close(websocket.StatusNormalClosure, "")
 	}
 }
 
-// open authenticates before it looks anything up.
-func (s *Server) open(c socket) (*workspace.Attachment, error) {
+// sayWhy sends the last frame, if one is due, and reports whether the client is still there.
+func (s *Server) sayWhy(c wire, cause error) bool {
+	return cause == nil || !errors.Is(cause, errClientGone) && sendEvent(c, Event{Type: "end", Problem: s.explain(cause)}) == nil
+}
+
+// open authenticates before it looks anything up, and returns when the attachment has ended.
+func (s *Server) open(c socket) error {
 	hello, cancel := context.WithTimeout(c.ctx, helloTimeout)
 	defer cancel()
 	first := socket{c.ws, hello}
-	r, err := first.expect("hello")
+	r, frame, err := expect(first, "hello")
 	if err == nil {
 		err = s.authenticate(r.Key)
 	}
 	if err == nil {
-		r, err = first.expect("attach")
+		r, frame, err = expect(first, "attach")
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if r.Session == nil {
-		return nil, problem.New(problem.Invalid, "The attach frame names no session. Take one from the session list.")
-	}
-	f, err := s.serving()
+	f, err := s.Fleet()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	lookup, cancel := context.WithTimeout(c.ctx, queryTimeout)
 	defer cancel()
-	m, err := f.Workspace(lookup, r.Machine)
-	if err != nil {
-		return nil, err
+	way, err := f.Reach(lookup, r.Machine, theKey, attachPurpose)
+	switch {
+	case err != nil:
+		return err
+	case way.Hop != nil:
+		return forwardTab(c, f, way, frame)
 	}
-	return m.Attach(tmuxhost.Identity{ID: *r.Session, Server: r.Server})
+	return s.serveTab(c, way.Workspace, r)
+}
+
+// serveTab runs at the owner, and returns why the attachment has ended.
+func (s *Server) serveTab(c wire, m *workspace.Machine, r Request) error {
+	if r.Session == nil {
+		return problem.New(problem.Invalid, "The attach frame names no session. Take one from the session list.")
+	}
+	a, err := m.Attach(tmuxhost.Identity{ID: *r.Session, Server: r.Server})
+	if err != nil {
+		return err
+	}
+	defer a.End(errClientGone)
+	go func() { a.End(obey(c, a)) }()
+	return s.report(c, a)
 }
 
 // obey handles the client's frames, in order.
-func (s *Server) obey(c socket, a *workspace.Attachment) error {
-	pong := func() { _ = c.send(Event{Type: "pong"}) }
+func obey(c wire, a *workspace.Attachment) error {
+	pong := func() { _ = sendEvent(c, Event{Type: "pong"}) }
 	for {
-		kind, frame, err := c.read(frameHeader + maxPaste)
+		kind, frame, err := c.read(maxFrame)
 		if err != nil {
 			return err
 		}
@@ -110,23 +116,23 @@ func (s *Server) obey(c socket, a *workspace.Attachment) error {
 }
 
 // report sends the attachment's news until it ends.
-func (s *Server) report(c socket, a *workspace.Attachment) error {
+func (s *Server) report(c wire, a *workspace.Attachment) error {
 	for {
 		update, err := a.Next()
 		if err != nil {
 			return err
 		}
 		if update.Layout != nil {
-			err = c.send(Event{Type: "layout", Layout: update.Layout})
+			err = sendEvent(c, Event{Type: "layout", Layout: update.Layout})
 		}
 		for _, frame := range update.Frames {
 			err = errors.Join(err, c.write(websocket.MessageBinary, frame))
 		}
 		if update.Control != "" {
-			err = errors.Join(err, c.send(Event{Type: "control", State: update.Control}))
+			err = errors.Join(err, sendEvent(c, Event{Type: "control", State: update.Control}))
 		}
 		if update.Refusal != nil {
-			err = errors.Join(err, c.send(Event{Type: "refused", Problem: s.explain(update.Refusal)}))
+			err = errors.Join(err, sendEvent(c, Event{Type: "refused", Problem: s.explain(update.Refusal)}))
 		}
 		if err != nil {
 			return errClientGone
@@ -134,58 +140,18 @@ func (s *Server) report(c socket, a *workspace.Attachment) error {
 	}
 }
 
-// watch bounds every wait on the socket: a client that stops reading misses a pong.
-func (c socket) watch(cut func()) {
-	defer cut()
-	for alive := true; alive; {
-		select {
-		case <-time.After(pingEvery):
-			ctx, cancel := context.WithTimeout(c.ctx, patience)
-			alive = c.ws.Ping(ctx) == nil
-			cancel()
-		case <-c.ctx.Done():
-			return
-		}
-	}
-}
-
-func (c socket) expect(messageType string) (r Request, err error) {
+func expect(c wire, messageType string) (r Request, frame []byte, err error) {
 	kind, frame, err := c.read(maxText)
-	if err != nil {
-		return r, err
+	if err == nil && (kind != websocket.MessageText || json.Unmarshal(frame, &r) != nil || r.Type != messageType) {
+		err = problem.New(problem.Invalid, "A well-formed %q frame must come here. Reload the page, or see docs/api.md.", messageType)
 	}
-	if kind != websocket.MessageText || json.Unmarshal(frame, &r) != nil || r.Type != messageType {
-		return r, problem.New(problem.Invalid, "A well-formed %q frame must come here. Reload the page, or see docs/api.md.", messageType)
-	}
-	return r, nil
+	return r, frame, err
 }
 
-func (c socket) read(limit int64) (websocket.MessageType, []byte, error) {
-	kind, reader, err := c.ws.Reader(c.ctx)
-	if err != nil {
-		return kind, nil, errClientGone
-	}
-	if kind == websocket.MessageText {
-		limit = maxText
-	}
-	frame, err := io.ReadAll(io.LimitReader(reader, limit+1))
-	if err != nil {
-		return kind, nil, errClientGone
-	}
-	if int64(len(frame)) > limit {
-		return kind, nil, problem.New(problem.TooLarge, "The client sent a frame of more than %d KiB, and none of it was used. Send less at a time.", limit>>10)
-	}
-	return kind, frame, nil
-}
-
-func (c socket) send(event Event) error {
+func sendEvent(c wire, event Event) error {
 	text, err := json.Marshal(event)
 	if err != nil {
 		return err
 	}
 	return c.write(websocket.MessageText, text)
-}
-
-func (c socket) write(kind websocket.MessageType, frame []byte) error {
-	return c.ws.Write(c.ctx, kind, frame)
 }

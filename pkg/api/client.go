@@ -19,10 +19,13 @@ import (
 	"github.com/owlmux/owlmux/pkg/workspace"
 )
 
-// Client calls a Deployment's API. It repeats nothing. The server's refusals are [*problem.Problem].
+// Client calls a Deployment's API. The server's refusals are [*problem.Problem].
 type Client struct {
 	URL *url.URL
 	Key string
+	// RetryFor is how long a request may be repeated. Only a refusal that says when
+	// to try again is, since only that proves that nothing was done.
+	RetryFor time.Duration
 }
 
 // A redirect would turn a POST into a GET, or send its body twice.
@@ -33,62 +36,86 @@ var httpClient = &http.Client{
 
 // Deployment describes the server.
 func (c Client) Deployment(ctx context.Context) (Deployment, error) {
-	return call[Deployment](ctx, c, http.MethodGet, "deployment", nil)
+	return request[Deployment](ctx, c, http.MethodGet, "deployment", nil)
 }
 
 // Nodes lists the nodes.
 func (c Client) Nodes(ctx context.Context) ([]ownership.Node, error) {
-	return call[[]ownership.Node](ctx, c, http.MethodGet, "nodes", nil)
+	return request[[]ownership.Node](ctx, c, http.MethodGet, "nodes", nil)
+}
+
+// Drain orders a node to hand over its Machines. It does not wait for that.
+func (c Client) Drain(ctx context.Context, node string) (ownership.Node, error) {
+	return request[ownership.Node](ctx, c, http.MethodPost, "nodes/"+url.PathEscape(node)+"/drain", nil)
+}
+
+// Fence makes the database refuse a node any further renewal. It does not wait for its lease to end.
+func (c Client) Fence(ctx context.Context, node string) (ownership.Node, error) {
+	return request[ownership.Node](ctx, c, http.MethodPost, "nodes/"+url.PathEscape(node)+"/fence", nil)
 }
 
 // Machines lists the Machines.
 func (c Client) Machines(ctx context.Context) ([]catalog.Machine, error) {
-	return call[[]catalog.Machine](ctx, c, http.MethodGet, "machines", nil)
+	return request[[]catalog.Machine](ctx, c, http.MethodGet, "machines", nil)
 }
 
 // AddMachine creates a pending Machine.
 func (c Client) AddMachine(ctx context.Context, spec catalog.Spec) (catalog.Invitation, error) {
-	return call[catalog.Invitation](ctx, c, http.MethodPost, "machines", spec)
+	return request[catalog.Invitation](ctx, c, http.MethodPost, "machines", spec)
 }
 
 // Reenroll locks out a Machine's relay and issues a new token.
 func (c Client) Reenroll(ctx context.Context, machine string) (catalog.Invitation, error) {
-	return call[catalog.Invitation](ctx, c, http.MethodPost, machinePath(machine)+"/reenroll", nil)
+	return request[catalog.Invitation](ctx, c, http.MethodPost, machinePath(machine)+"/reenroll", nil)
 }
 
 // RemoveMachine forgets a Machine.
-func (c Client) RemoveMachine(ctx context.Context, machine string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, machinePath(machine), nil)
-	return err
+func (c Client) RemoveMachine(ctx context.Context, machine string) (Removal, error) {
+	return request[Removal](ctx, c, http.MethodDelete, machinePath(machine), nil)
 }
 
 // Sessions lists a Machine's sessions.
 func (c Client) Sessions(ctx context.Context, machine string) ([]tmuxhost.Session, error) {
-	return call[[]tmuxhost.Session](ctx, c, http.MethodGet, machinePath(machine)+"/sessions", nil)
+	return request[[]tmuxhost.Session](ctx, c, http.MethodGet, machinePath(machine)+"/sessions", nil)
 }
 
 // NewSession creates a session.
 func (c Client) NewSession(ctx context.Context, machine string, session NewSession) (tmuxhost.Session, error) {
-	return call[tmuxhost.Session](ctx, c, http.MethodPost, machinePath(machine)+"/sessions", session)
+	return request[tmuxhost.Session](ctx, c, http.MethodPost, machinePath(machine)+"/sessions", session)
 }
 
 // Capture returns a pane's text.
 func (c Client) Capture(ctx context.Context, machine, target string, history int) (workspace.Capture, error) {
 	query := url.Values{"target": {target}, "history": {strconv.Itoa(history)}}
-	return call[workspace.Capture](ctx, c, http.MethodGet, machinePath(machine)+"/capture?"+query.Encode(), nil)
+	return request[workspace.Capture](ctx, c, http.MethodGet, machinePath(machine)+"/capture?"+query.Encode(), nil)
 }
 
 // Send types keys into a pane.
 func (c Client) Send(ctx context.Context, machine, target string, keys []byte, takeOver bool) error {
 	query := url.Values{"target": {target}, "take_over": {strconv.FormatBool(takeOver)}}
-	_, err := call[struct{}](ctx, c, http.MethodPost, machinePath(machine)+"/send?"+query.Encode(), keys)
+	_, err := request[struct{}](ctx, c, http.MethodPost, machinePath(machine)+"/send?"+query.Encode(), keys)
 	return err
 }
 
 func machinePath(machine string) string { return "machines/" + url.PathEscape(machine) }
 
-// call sends body as it is if it is bytes, and otherwise as JSON.
-func call[T any](ctx context.Context, c Client, method, path string, body any) (reply T, err error) {
+func request[T any](ctx context.Context, c Client, method, path string, body any) (T, error) {
+	for giveUp := time.Now().Add(c.RetryFor); ; {
+		reply, err := attempt[T](ctx, c, method, path, body)
+		wait := problem.From(err).Wait()
+		if wait == 0 || time.Until(giveUp) < wait {
+			return reply, err
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return reply, err
+		}
+	}
+}
+
+// attempt sends body as it is if it is bytes, and otherwise as JSON.
+func attempt[T any](ctx context.Context, c Client, method, path string, body any) (reply T, err error) {
 	content, isRaw := body.([]byte)
 	if !isRaw && body != nil {
 		if content, err = json.Marshal(body); err != nil {

@@ -2,17 +2,17 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"strconv"
 
 	"github.com/google/uuid"
 
+	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/catalog"
-	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/version"
-	"github.com/owlmux/owlmux/pkg/workspace"
 )
 
 // Deployment is what a client learns by signing in.
@@ -29,84 +29,86 @@ type NewSession struct {
 	Rows int    `json:"rows"`
 }
 
+// Removal says, if it is not empty, that a Machine's owner has yet to confirm.
+type Removal struct {
+	PendingOn string `json:"pending_on"`
+}
+
 func (s *Server) endpoints() map[string]endpoint {
 	return map[string]endpoint{
-		"GET /api/v1/deployment": {http.StatusOK, queryTimeout, s.deployment},
-		"GET /api/v1/nodes": {http.StatusOK, queryTimeout, func(_ *fleet.Fleet, r *http.Request) (any, error) {
-			return s.Ledger.Nodes(r.Context())
-		}},
-		"GET /api/v1/machines": {http.StatusOK, queryTimeout, func(_ *fleet.Fleet, r *http.Request) (any, error) {
-			return s.Catalog.Machines(r.Context())
-		}},
-		"POST /api/v1/machines": {http.StatusCreated, queryTimeout, s.addMachine},
-		"POST /api/v1/machines/{machine}/reenroll": {http.StatusCreated, queryTimeout, func(f *fleet.Fleet, r *http.Request) (any, error) {
-			return f.Reenroll(r.Context(), r.PathValue("machine"))
-		}},
-		"DELETE /api/v1/machines/{machine}": {http.StatusNoContent, queryTimeout, func(f *fleet.Fleet, r *http.Request) (any, error) {
-			return nil, f.Remove(r.Context(), r.PathValue("machine"))
-		}},
-		"GET /api/v1/machines/{machine}/sessions": onMachine(http.StatusOK, func(m *workspace.Machine, r *http.Request) (any, error) {
-			return m.Sessions(r.Context())
-		}),
-		"POST /api/v1/machines/{machine}/sessions": onMachine(http.StatusCreated, newSession),
-		"GET /api/v1/machines/{machine}/capture":   onMachine(http.StatusOK, capture),
-		"POST /api/v1/machines/{machine}/send":     onMachine(http.StatusNoContent, send),
+		"GET /api/v1/deployment":            {anyNode, http.StatusOK, maxJSON, s.deployment},
+		"GET /api/v1/nodes":                 {anyNode, http.StatusOK, maxJSON, nodes},
+		"POST /api/v1/nodes/{target}/drain": {anyNode, http.StatusAccepted, maxJSON, order(ownership.Drain)},
+		"POST /api/v1/nodes/{target}/fence": {anyNode, http.StatusAccepted, maxJSON, order(ownership.Fence)},
+
+		"GET /api/v1/machines":                    {anyLeased, http.StatusOK, maxJSON, machines},
+		"POST /api/v1/machines":                   {anyLeased, http.StatusCreated, maxJSON, addMachine},
+		"POST /api/v1/machines/{target}/reenroll": {ownerIfReachable, http.StatusCreated, maxJSON, reenroll},
+		"DELETE /api/v1/machines/{target}":        {ownerIfReachable, http.StatusAccepted, maxJSON, removeMachine},
+
+		"GET /api/v1/machines/{target}/sessions":  {owner, http.StatusOK, maxJSON, sessions},
+		"POST /api/v1/machines/{target}/sessions": {owner, http.StatusCreated, maxJSON, newSession},
+		"GET /api/v1/machines/{target}/capture":   {owner, http.StatusOK, maxJSON, capture},
+		"POST /api/v1/machines/{target}/send":     {owner, http.StatusNoContent, MaxSend, send},
 	}
 }
 
-// onMachine is an endpoint that only the Machine's owner can serve.
-func onMachine(status int, handle func(*workspace.Machine, *http.Request) (any, error)) endpoint {
-	return endpoint{status, requestTimeout, func(f *fleet.Fleet, r *http.Request) (any, error) {
-		m, err := f.Workspace(r.Context(), r.PathValue("machine"))
-		if err != nil {
-			return nil, err
-		}
-		return handle(m, r)
-	}}
-}
-
-func (s *Server) deployment(*fleet.Fleet, *http.Request) (any, error) {
-	deployment := Deployment{ID: s.Catalog.Deployment, Version: version.String()}
+func (s *Server) deployment(_ context.Context, c call) (any, error) {
+	deployment := Deployment{ID: c.fleet.Catalog.Deployment, Version: version.String()}
 	if s.PublicURL != nil {
 		deployment.URL = s.PublicURL.String()
 	}
 	return deployment, nil
 }
 
-func (s *Server) addMachine(_ *fleet.Fleet, r *http.Request) (any, error) {
+func nodes(ctx context.Context, c call) (any, error) { return c.fleet.Ledger.Nodes(ctx) }
+
+func order(orders ownership.Orders) func(context.Context, call) (any, error) {
+	return func(ctx context.Context, c call) (any, error) { return c.fleet.Order(ctx, c.Target, orders) }
+}
+
+func machines(ctx context.Context, c call) (any, error) { return c.fleet.Catalog.Machines(ctx) }
+
+func addMachine(ctx context.Context, c call) (any, error) {
 	var spec catalog.Spec
-	if err := readJSON(r, &spec); err != nil {
+	if err := c.decode(&spec); err != nil {
 		return nil, err
 	}
-	return s.Catalog.Add(r.Context(), spec)
+	return c.fleet.Catalog.Add(ctx, spec)
 }
 
-func newSession(m *workspace.Machine, r *http.Request) (any, error) {
+func reenroll(ctx context.Context, c call) (any, error) { return c.fleet.Reenroll(ctx, c.Target) }
+
+func removeMachine(ctx context.Context, c call) (any, error) {
+	pendingOn, err := c.fleet.Remove(ctx, c.Target)
+	if pendingOn == "" {
+		return nil, err
+	}
+	return Removal{pendingOn}, nil
+}
+
+func sessions(ctx context.Context, c call) (any, error) { return c.machine.Sessions(ctx) }
+
+func newSession(ctx context.Context, c call) (any, error) {
 	var request NewSession
-	if err := readJSON(r, &request); err != nil {
+	if err := c.decode(&request); err != nil {
 		return nil, err
 	}
-	return m.NewSession(r.Context(), request.Name, projection.Size{Cols: cmp.Or(request.Cols, 80), Rows: cmp.Or(request.Rows, 24)})
+	return c.machine.NewSession(ctx, request.Name, projection.Size{Cols: cmp.Or(request.Cols, 80), Rows: cmp.Or(request.Rows, 24)})
 }
 
-func capture(m *workspace.Machine, r *http.Request) (any, error) {
-	query := r.URL.Query()
-	history, err := strconv.Atoi(cmp.Or(query.Get("history"), "0"))
+func capture(ctx context.Context, c call) (any, error) {
+	history, err := strconv.Atoi(cmp.Or(c.Query.Get("history"), "0"))
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "history must be a number of rows.")
 	}
-	return m.Capture(r.Context(), query.Get("target"), history)
+	return c.machine.Capture(ctx, c.Query.Get("target"), history)
 }
 
-func send(m *workspace.Machine, r *http.Request) (any, error) {
-	query := r.URL.Query()
-	takeOver, err := strconv.ParseBool(cmp.Or(query.Get("take_over"), "false"))
+func send(ctx context.Context, c call) (any, error) {
+	takeOver, err := strconv.ParseBool(cmp.Or(c.Query.Get("take_over"), "false"))
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "take_over must be true or false.")
 	}
-	keys, err := readBody(r, MaxSend)
-	if err != nil {
-		return nil, err
-	}
-	return nil, m.Send(r.Context(), query.Get("target"), keys, takeOver)
+	return nil, c.machine.Send(ctx, c.Query.Get("target"), c.Body, takeOver)
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"net/http"
@@ -22,9 +23,17 @@ func (s *Server) explain(err error) *problem.Problem {
 	unavailable := func(message string) *problem.Problem {
 		return problem.New(problem.TemporarilyUnavailable, "%s No tmux session is affected.", message).After(time.Second)
 	}
+	// Behind a load balancer, the very next try can work.
+	out := func(message string) *problem.Problem { return unavailable(message).After(250 * time.Millisecond) }
 	switch {
 	case errors.Is(err, ownership.ErrStopped):
-		return unavailable("The server is stopping. Try again once it is back.")
+		return out("This node is stopping. Try again, on another node or once this one is back.")
+	case errors.Is(err, ownership.ErrDraining):
+		return out("This node is drained or stopping. Use another node, or restart this one.")
+	case errors.Is(err, ownership.ErrDismissed):
+		return out("An operator fenced this node. Use another node, or restart this one.")
+	case errors.Is(err, ownership.ErrWithdrawn):
+		return problem.New(problem.Unreachable, "This Machine was re-enrolled or removed. Its sessions are not affected. See the list of Machines.")
 	case errors.Is(err, ownership.ErrFenced):
 		return unavailable("The server could not renew its lease in PostgreSQL. It returns by itself once the database answers.")
 	case errors.Is(err, tmuxctl.ErrClosed):
@@ -60,5 +69,6 @@ func writeProblem(w http.ResponseWriter, p *problem.Problem) {
 	if p.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(p.RetryAfter))))
 	}
-	writeJSON(w, status, p)
+	text, _ := json.Marshal(p)
+	writeJSON(w, status, text)
 }

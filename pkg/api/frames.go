@@ -22,6 +22,7 @@ const (
 	maxText  = 4 << 10
 	maxKeys  = 64 << 10
 	maxPaste = 4 << 20
+	maxFrame = frameHeader + maxPaste
 )
 
 // Request is any text frame from a client.

@@ -13,7 +13,7 @@ import (
 func (s *Server) relay(serve func(*fleet.Fleet, *tunnel.Caller, *ownership.Socket) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		socket, _ := r.Context().Value(socketKey{}).(*ownership.Socket)
-		f, err := s.serving()
+		f, err := s.taking()
 		if err == nil {
 			err = tunnel.CheckProtocol(r)
 		}
@@ -28,7 +28,7 @@ func (s *Server) relay(serve func(*fleet.Fleet, *tunnel.Caller, *ownership.Socke
 		if origin == nil {
 			origin = &url.URL{Host: r.Host}
 		}
-		caller, err := tunnel.Accept(w, r, s.Catalog.Deployment, tunnel.Origin(origin))
+		caller, err := tunnel.Accept(w, r, f.Catalog.Deployment, tunnel.Origin(origin), s.Silence)
 		if err != nil {
 			return // Accept has answered
 		}

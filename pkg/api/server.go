@@ -7,8 +7,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/json"
-	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -20,31 +18,24 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/ownership"
-	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
-const (
-	requestTimeout = time.Minute
-	// queryTimeout bounds a request that needs only the database.
-	queryTimeout = 10 * time.Second
-
-	maxJSON = 16 << 10
-	// MaxSend is the most that one request may type.
-	MaxSend = 1 << 20
-)
+// theKey is the caller who showed the API key.
+const theKey = "api-key"
 
 // Server serves one node's API. It outlives incarnations.
 type Server struct {
 	APIKey string
 	// PublicURL is nil when each request's own Host is the origin.
 	PublicURL *url.URL
-	Catalog   *catalog.Catalog
-	Ledger    *ownership.Postgres
-	// Fleet returns the latest incarnation's, which may be fenced.
-	Fleet func() *fleet.Fleet
+	// Silence is how long a relay's link may carry nothing.
+	Silence time.Duration
+	// Fleet is the check of the lease at every acceptance. It returns the latest
+	// incarnation's fleet, and an error too if that is fenced.
+	Fleet func() (*fleet.Fleet, error)
 	// Started reports whether start-up has finished.
 	Started func() bool
 	Page    http.Handler
@@ -74,7 +65,7 @@ func (s *Server) Handler() http.Handler {
 	}))
 
 	for pattern, e := range s.endpoints() {
-		mux.Handle(pattern, s.withKey(s.serve(e)))
+		mux.Handle(pattern, s.withKey(s.serve(pattern, e)))
 	}
 	mux.Handle("/api/", s.withKey(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, problem.New(problem.NotFound, "The API has no %s %.200q. See docs/api.md.", r.Method, r.URL.Path))
@@ -83,7 +74,7 @@ func (s *Server) Handler() http.Handler {
 }
 
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
-	if _, err := s.serving(); err != nil {
+	if _, err := s.taking(); err != nil {
 		writeProblem(w, s.explain(err))
 	} else if !s.Started() {
 		writeProblem(w, problem.New(problem.TemporarilyUnavailable, "The server is starting. Try again.").After(time.Second))
@@ -92,10 +83,13 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 	}
 }
 
-// serving is the check of the lease at every acceptance.
-func (s *Server) serving() (*fleet.Fleet, error) {
-	f := s.Fleet()
-	return f, f.Incarnation.Check()
+// taking is Fleet for new Machines, which a drain stops too.
+func (s *Server) taking() (*fleet.Fleet, error) {
+	f, err := s.Fleet()
+	if err == nil {
+		err = f.Incarnation.Ready()
+	}
+	return f, err
 }
 
 var errWrongKey = problem.New(problem.Unauthenticated,
@@ -124,72 +118,4 @@ func (s *Server) withKey(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-// endpoint is an authenticated request and its JSON reply.
-type endpoint struct {
-	status  int
-	timeout time.Duration
-	handle  func(*fleet.Fleet, *http.Request) (any, error)
-}
-
-func (s *Server) serve(e endpoint) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeoutCause(r.Context(), e.timeout, problem.ErrBusy)
-		defer cancel()
-		var reply any
-		f, err := s.serving()
-		if err == nil {
-			reply, err = e.handle(f, r.WithContext(ctx))
-		}
-		if err != nil {
-			writeProblem(w, s.explain(err))
-			return
-		}
-		writeJSON(w, e.status, reply)
-	})
-}
-
-func readBody(r *http.Request, limit int64) ([]byte, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, problem.New(problem.TooLarge, "The request is larger than %d KiB, so nothing was done. Send less at a time.", limit>>10)
-	}
-	if err != nil {
-		return nil, problem.New(problem.Invalid, "The request was cut short, so nothing was done. Send it again.")
-	}
-	return body, nil
-}
-
-// readJSON takes an empty body for an empty object.
-func readJSON(r *http.Request, into any) error {
-	body, err := readBody(r, maxJSON)
-	if err != nil || strings.TrimSpace(string(body)) == "" {
-		return err
-	}
-	return decodeJSON(body, into)
-}
-
-// decodeJSON refuses unknown fields, since a misspelt one would be ignored in silence.
-func decodeJSON(text []byte, into any) error {
-	decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(string(text), "\ufeff")))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if _, rest := decoder.Token(); err == nil && !errors.Is(rest, io.EOF) {
-		err = errors.New("more follows the object")
-	}
-	if err != nil {
-		return problem.New(problem.Invalid, "That is not the JSON expected here: %.200v. See docs/api.md.", err)
-	}
-	return nil
-}
-
-func writeJSON(w http.ResponseWriter, status int, reply any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	if status != http.StatusNoContent {
-		_ = json.NewEncoder(w).Encode(reply)
-	}
 }

@@ -24,6 +24,8 @@ type Invitation struct {
 	Token         tunnel.Token `json:"token"`
 	AuthorizedKey string       `json:"authorized_key"`
 	ExpiresAt     time.Time    `json:"expires_at"`
+	// PendingOn is as in [Machine].
+	PendingOn string `json:"pending_on,omitempty"`
 }
 
 // Add creates a pending Machine.
@@ -52,10 +54,9 @@ func (c *Catalog) Add(ctx context.Context, spec Spec) (invitation Invitation, er
 }
 
 // Reenroll forgets a Machine's relay and host keys and issues a new token.
-// caller is the incarnation that has barred its claim.
-func (c *Catalog) Reenroll(ctx context.Context, id, caller uuid.UUID) (invitation Invitation, err error) {
+func (c *Catalog) Reenroll(ctx context.Context, id uuid.UUID) (invitation Invitation, err error) {
 	err = c.change(ctx, func(tx pgx.Tx) (err error) {
-		if err = ownership.Revise(ctx, tx, id, caller); err == nil {
+		if err = ownership.Revise(ctx, tx, id); err == nil {
 			invitation, err = invite(ctx, tx, id)
 		}
 		return err

@@ -32,14 +32,22 @@ type Machine struct {
 	Online bool      `json:"online"`
 	Owner  string    `json:"owner"`
 	Epoch  int64     `json:"epoch"`
-	// Incarnation is the owner's, while the Machine is online.
-	Incarnation uuid.UUID `json:"-"`
+	// PendingOn names an owner that has yet to confirm that access was withdrawn.
+	PendingOn string `json:"pending_on,omitempty"`
+	// Moving says that it has just lost its node, so that its relay is on the way to another.
+	Moving bool `json:"-"`
+	// Holder is set while the Machine is online.
+	ownership.Holder `json:"-"`
 }
 
 const (
 	withOwner = `machines m JOIN routes r ON r.machine_id = m.id
-		LEFT JOIN incarnations i ON i.id = r.owner AND i.expires_at > now()`
-	machineColumns = `m.id, m.name, m.account, m.state, i.id IS NOT NULL, coalesce(i.node, ''), r.epoch, i.id`
+		LEFT JOIN incarnations i ON i.id = r.owner
+		LEFT JOIN nodes n ON n.id = i.node_id AND i.expires_at > now()`
+	machineColumns = `m.id, m.name, m.account, m.state, n.id IS NOT NULL, coalesce(n.name, ''), r.epoch,
+		coalesce((SELECT n.name FROM withdrawals WHERE connection = r.connection), ''),
+		n.id IS NULL AND coalesce(i.expires_at, r.vacated_at, '-infinity') > now() - interval '5 s',
+		i.id, coalesce(n.name, ''), coalesce(n.peer_address, ''), coalesce(i.expires_at - now(), '0')`
 )
 
 // Machines lists all Machines by name.
@@ -101,10 +109,10 @@ func readAccess(ctx context.Context, db querier, id uuid.UUID, state State) (a A
 	return a, err
 }
 
-// Remove deletes a Machine. caller is the incarnation that has barred its claim.
-func (c *Catalog) Remove(ctx context.Context, id, caller uuid.UUID) error {
+// Remove deletes a Machine.
+func (c *Catalog) Remove(ctx context.Context, id uuid.UUID) error {
 	return c.change(ctx, func(tx pgx.Tx) error {
-		if err := ownership.Revise(ctx, tx, id, caller); err != nil {
+		if err := ownership.Revise(ctx, tx, id); err != nil {
 			return err
 		}
 		_, err := tx.Exec(ctx, `DELETE FROM machines WHERE id = $1`, id)

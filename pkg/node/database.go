@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 
@@ -19,10 +21,15 @@ import (
 	"github.com/owlmux/owlmux/pkg/keyring"
 )
 
-const connectTimeout = 5 * time.Second
+const (
+	connectTimeout = 5 * time.Second
+	// pingTimeout is how long an idle connection has to prove that it still works.
+	pingTimeout = time.Second
+)
 
 // database is PostgreSQL, private or not, migrated and checked against the secret.
 type database struct {
+	keys    *keyring.Keyring
 	catalog *catalog.Catalog
 	ledger  *ownership.Postgres
 	closers []func()
@@ -48,20 +55,25 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, log zer
 			}
 		})
 	}
-	pool, err := connect(ctx, address)
+	pool, err := connect(ctx, address, config.Timing)
 	if err != nil {
 		return nil, err
 	}
 	db.closers = append(db.closers, pool.Close)
+	if private {
+		// The directory's lock proves that every earlier incarnation is gone.
+		if err := ownership.ForgetAll(ctx, pool); err != nil {
+			return nil, err
+		}
+	}
 	if err := migrations.Apply(ctx, pool); err != nil {
 		return nil, err
 	}
 
-	keys, err := keyring.New(config.Secret)
-	if err != nil {
+	if db.keys, err = keyring.New(config.Secret); err != nil {
 		return nil, err
 	}
-	if db.catalog, err = catalog.Open(ctx, pool, keys); errors.Is(err, catalog.ErrWrongSecret) {
+	if db.catalog, err = catalog.Open(ctx, pool, db.keys); errors.Is(err, catalog.ErrWrongSecret) {
 		return nil, fmt.Errorf("%w; put the original in OWLMUX_SECRET, or unset that and restore %s. Nothing was changed",
 			err, filepath.Join(config.DataDir, secretFile))
 	} else if err != nil {
@@ -71,14 +83,10 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, log zer
 		return nil, err
 	}
 	db.closers = append(db.closers, db.ledger.Close)
-	if private {
-		// The directory's lock proves that every earlier incarnation is gone.
-		err = db.ledger.ForgetAll(ctx)
-	}
-	return db, err
+	return db, nil
 }
 
-func connect(ctx context.Context, address string) (*pgxpool.Pool, error) {
+func connect(ctx context.Context, address string, timing ownership.Timing) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(address)
 	if err != nil {
 		// pgx's own message can quote a password that it failed to recognise.
@@ -87,8 +95,15 @@ func connect(ctx context.Context, address string) (*pgxpool.Pool, error) {
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
 	conn.RuntimeParams["default_transaction_isolation"] = "read committed"
-	// A node that freezes inside a transaction must not keep its row locks.
-	conn.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
+	// A node that freezes inside a transaction must not keep its row locks past its lease.
+	conn.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(min(timing.TTL/2, 5*time.Second).Milliseconds(), 10)
+	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
+	// pgx would keep a broken connection's place in the pool for 15 s, to hear it out.
+	config.BeforeClose = func(c *pgx.Conn) {
+		if c.IsClosed() {
+			_ = c.PgConn().Conn().Close()
+		}
+	}
 
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {

@@ -4,10 +4,9 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	stdlog "log"
 	"net"
 	"net/http"
 	"net/url"
@@ -15,8 +14,6 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
-	"syscall"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -24,16 +21,9 @@ import (
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/embedded"
+	"github.com/owlmux/owlmux/pkg/fleet"
+	"github.com/owlmux/owlmux/pkg/hop"
 	"github.com/owlmux/owlmux/pkg/web"
-)
-
-const (
-	headerTimeout = 10 * time.Second
-	bodyTimeout   = time.Minute
-	idleTimeout   = 2 * time.Minute
-	maxHeader     = 32 << 10
-	// stopTimeout is how long requests get to hear that the server is stopping.
-	stopTimeout = time.Second
 )
 
 // Config is a node's settings.
@@ -41,6 +31,8 @@ type Config struct {
 	Name, Listen, DataDir string
 	// DatabaseURL is empty for a private PostgreSQL.
 	DatabaseURL string
+	// PeerListen is empty for a node that no other can reach. PeerAdvertise is what they dial, if not that.
+	PeerListen, PeerAdvertise string
 	// PublicURL may be nil.
 	PublicURL *url.URL
 	// APIKey and Secret are generated into DataDir when empty.
@@ -56,15 +48,25 @@ func (c Config) needsDataDir() bool {
 
 // Run serves until ctx ends. It calls ready once, with the address to open.
 func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(address string)) error {
-	if err := config.Timing.Validate(); err != nil {
+	if err := config.validate(); err != nil {
 		return err
 	}
-	listener, err := listen(ctx, config.Listen)
+	listener, err := listen(ctx, "--listen", config.Listen)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
 	address := dialAddress(listener)
+	var peers ownership.Listener
+	var peerListen, peerAddress string
+	if config.PeerListen != "" {
+		if peers, err = listen(ctx, "--peer-listen", config.PeerListen); err != nil {
+			return err
+		}
+		defer func() { _ = peers.Close() }()
+		peerListen = peers.Addr().String()
+		peerAddress = cmp.Or(config.PeerAdvertise, peerListen)
+	}
 
 	var dir *embedded.Dir
 	if config.needsDataDir() {
@@ -92,23 +94,43 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 		}
 	}
 
-	lives := &succession{config: config, db: db, log: log}
+	hops, err := hop.New(db.keys.HopIdentity, db.keys.HopKey, config.hopSilence())
+	if err != nil {
+		return err
+	}
+	lives := &succession{timing: config.Timing, Node: fleet.Node{
+		Member: config.member(peerAddress, db.keys), Ledger: db.ledger, Catalog: db.catalog, Hops: hops, Log: log,
+	}}
 	if err := lives.begin(ctx); err != nil {
-		return fmt.Errorf("cannot obtain a lease from PostgreSQL: %w", err)
+		return err
 	}
 	lives.registerMetrics()
 	var started atomic.Bool
-	server := newHTTPServer(&api.Server{
-		APIKey: config.APIKey, PublicURL: config.PublicURL, Catalog: db.catalog, Ledger: db.ledger,
-		Fleet: lives.current.Load, Started: started.Load, Page: web.Handler(), Log: log,
-	})
+	routes := &api.Server{
+		APIKey: config.APIKey, PublicURL: config.PublicURL, Fleet: lives.fleet, Started: started.Load, Page: web.Handler(), Log: log,
+		// A relay must have left a frozen node by the time that its Machine is free.
+		Silence: config.Timing.TTL,
+	}
+	public, private := newHTTPServer(routes.Handler(), log), newHTTPServer(routes.PeerHandler(), log)
 
 	ctx, stop := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
-	running.Go(func() { stop(server.Serve(listener)) })
+	serve := func(server *httpServer, listener net.Listener) {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			stop(err)
+		}
+	}
+	running.Go(func() { serve(public, listener) })
+	if peerAddress != "" {
+		running.Go(func() { serve(private, hops.Listen(peers)) })
+	}
 	running.Go(func() {
-		lives.run(ctx)
-		server.stop()
+		stop(lives.run(ctx))
+		lives.drain()
+		public.finishCalls()
+		lives.leave()
+		running.Go(private.stop)
+		public.stop()
 	})
 	if config.Local {
 		local := localMachine{config: config, dir: dir, address: address, catalog: db.catalog, lives: lives, log: log}
@@ -118,66 +140,9 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	}
 	if ctx.Err() == nil {
 		started.Store(true)
-		log.Info().Str("node", config.Name).Str("listen", listener.Addr().String()).Msg("ready")
+		log.Info().Str("node", config.Name).Str("listen", listener.Addr().String()).Str("peer_listen", peerListen).Msg("ready")
 		ready("http://" + address)
 	}
 	running.Wait()
 	return context.Cause(ctx)
-}
-
-func listen(ctx context.Context, address string) (ownership.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return ownership.Listener{}, fmt.Errorf("%s is in use by another program, perhaps another OwlMux; stop it, or choose another port with --listen", address)
-	}
-	if err != nil {
-		return ownership.Listener{}, fmt.Errorf("%w; give --listen an address of this host and a port, such as 127.0.0.1:8080", err)
-	}
-	tcp, _ := listener.(*net.TCPListener)
-	return ownership.Listener{TCPListener: tcp}, nil
-}
-
-// dialAddress is how this host reaches the listener.
-func dialAddress(listener net.Listener) string {
-	address, _ := listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: address.Port}
-	}
-	return address.String()
-}
-
-type httpServer struct {
-	*http.Server
-	// requests includes WebSockets, which Shutdown does not wait for.
-	requests sync.RWMutex
-}
-
-func newHTTPServer(routes *api.Server) *httpServer {
-	s, handler := &httpServer{}, routes.Handler()
-	s.Server = &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			s.requests.RLock()
-			defer s.requests.RUnlock()
-			handler.ServeHTTP(w, r)
-		}),
-		ConnContext:       api.ConnContext,
-		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       bodyTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeader,
-		ErrorLog:          stdlog.New(routes.Log, "", 0),
-	}
-	return s
-}
-
-func (s *httpServer) stop() {
-	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
-	defer cancel()
-	go func() {
-		s.requests.Lock()
-		defer s.requests.Unlock()
-		cancel()
-	}()
-	<-ctx.Done()
-	_ = s.Close()
 }

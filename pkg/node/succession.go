@@ -2,19 +2,23 @@ package node
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/fleet"
 )
 
-const rejoinEvery = 250 * time.Millisecond
+const (
+	rejoinEvery = 250 * time.Millisecond
+	tellTimeout = 3 * time.Second
+)
 
 var fences = promauto.NewCounter(prometheus.CounterOpts{
 	Name: "owlmux_fences_total", Help: "Incarnations of this process that lost their lease.",
@@ -22,44 +26,97 @@ var fences = promauto.NewCounter(prometheus.CounterOpts{
 
 // succession keeps one incarnation alive, and follows a fenced one with a fresh one.
 type succession struct {
-	config  Config
-	db      *database
-	log     zerolog.Logger
+	fleet.Node
+	timing  ownership.Timing
 	current atomic.Pointer[fleet.Fleet]
+	// out is why no incarnation will follow.
+	out atomic.Pointer[error]
+}
+
+func (s *succession) fleet() (*fleet.Fleet, error) {
+	f := s.current.Load()
+	if out := s.out.Load(); out != nil {
+		return f, *out
+	}
+	return f, f.Incarnation.Check()
 }
 
 func (s *succession) begin(ctx context.Context) error {
-	in, err := ownership.Start(ctx, s.db.ledger, ownership.BootClock, s.config.Timing, s.config.Name)
-	if err == nil {
-		s.current.Store(fleet.New(in, s.db.catalog, s.log))
+	in, err := ownership.Start(ctx, s.Ledger, ownership.BootClock, s.timing, s.Member)
+	if err != nil {
+		return fmt.Errorf("cannot join the Deployment: %w", err)
 	}
-	return err
+	s.current.Store(fleet.New(s.Node, in))
+	return nil
 }
 
-func (s *succession) run(ctx context.Context) {
-	for ctx.Err() == nil {
+// run returns when ctx ends, or with the reason why this node no longer fits the Deployment.
+func (s *succession) run(ctx context.Context) error {
+	for {
 		in := s.current.Load().Incarnation
 		select {
 		case <-ctx.Done():
-			continue
+			return nil
 		case <-in.Context().Done():
 		}
 		fences.Inc()
-		s.log.Error().Err(context.Cause(in.Context())).Msg("lease lost and every Machine released; waiting for PostgreSQL")
-		_, err := backoff.Retry(ctx, func() (struct{}, error) {
-			// Giving up the old lease spares the relays the wait for its end.
-			if err := in.Stop(ctx); err != nil {
-				return struct{}{}, err
-			}
-			return struct{}{}, s.begin(ctx)
-		}, backoff.WithBackOff(backoff.NewConstantBackOff(rejoinEvery)), backoff.WithMaxElapsedTime(0))
-		if err == nil {
-			s.log.Info().Msg("new lease obtained")
+		s.Log.Error().Err(context.Cause(in.Context())).Msg("lease lost, and every Machine let go")
+		switch err := s.follow(ctx, in); {
+		case err == nil:
+			s.Log.Info().Msg("new lease obtained")
+		case isOrder(err):
+			s.out.Store(&err)
+			s.Log.Warn().Err(err).Msg("this node stays out until it is restarted")
+			<-ctx.Done()
+			return nil
+		default:
+			return err
 		}
 	}
-	if err := s.current.Load().Incarnation.Stop(context.WithoutCancel(ctx)); err != nil {
-		s.log.Warn().Err(err).Msg("cannot give up the lease; it will expire")
+}
+
+func isOrder(err error) bool {
+	return errors.Is(err, ownership.ErrDraining) || errors.Is(err, ownership.ErrDismissed)
+}
+
+// follow tries until the database has answered, either way.
+func (s *succession) follow(ctx context.Context, fenced *ownership.Incarnation) error {
+	_, err := backoff.Retry(ctx, func() (_ struct{}, err error) {
+		// Giving up the old lease spares the relays the wait for its end.
+		if err = fenced.Stop(ctx); err == nil {
+			err = s.begin(ctx)
+		}
+		if _, differs := errors.AsType[*ownership.MismatchError](err); differs || isOrder(err) || errors.Is(err, ownership.ErrSchema) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(rejoinEvery)), backoff.WithMaxElapsedTime(0))
+	return err
+}
+
+// drain hands over every Machine. Without the database no other node could take one.
+func (s *succession) drain() {
+	in := s.current.Load().Incarnation
+	if in.Check() == nil && s.tell(ownership.Drain) == nil {
+		s.Log.Info().Msg("draining")
+		<-in.Drain()
 	}
+}
+
+func (s *succession) leave() {
+	err := s.current.Load().Incarnation.Stop(context.Background())
+	if err == nil {
+		err = s.tell(ownership.Gone)
+	}
+	if err != nil {
+		s.Log.Warn().Err(err).Msg("cannot give up the lease; it will expire")
+	}
+}
+
+func (s *succession) tell(orders ownership.Orders) error {
+	ctx, cancel := context.WithTimeout(context.Background(), tellTimeout)
+	defer cancel()
+	return s.Ledger.Order(ctx, s.Member.ID, orders)
 }
 
 func (s *succession) registerMetrics() {

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -15,7 +16,7 @@ const (
 	firstRetry = 100 * time.Millisecond
 	// With jitter, a relay is back within 1.5 × longestRetry of its server.
 	longestRetry = 5 * time.Second
-	// steadyAfter is how long a connection must last to count as a recovery.
+	// Connections that follow each other within steadyAfter are no recovery.
 	steadyAfter = 2 * time.Second
 )
 
@@ -28,6 +29,12 @@ type Runner struct {
 	Connected func()
 }
 
+func newBackOff() *backoff.ExponentialBackOff {
+	b := backoff.NewExponentialBackOff()
+	b.InitialInterval, b.MaxInterval = firstRetry, longestRetry
+	return b
+}
+
 // Run works until ctx ends. It never gives up: even a
 // refusal may be undone by restoring the server's database.
 func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
@@ -36,10 +43,12 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 	if err != nil {
 		return err
 	}
-	retry := backoff.NewExponentialBackOff()
-	retry.InitialInterval, retry.MaxInterval = firstRetry, longestRetry
+	// Each starts afresh when its own trouble has passed, so that a Machine whose
+	// node has just been replaced still moves on at once.
+	unanswered, dropped := newBackOff(), newBackOff()
 
 	var lastReported string
+	var lastConnected time.Time
 	for {
 		var connectedAt time.Time
 		err := dialer.Serve(ctx, state.Deployment, state.Machine, func() {
@@ -56,13 +65,20 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 			lastReported = err.Error()
 			log.Warn().Err(err).Msg("relay not connected; retrying")
 		}
-		if !connectedAt.IsZero() && time.Since(connectedAt) > steadyAfter {
-			retry.Reset()
-		}
-		wait := retry.NextBackOff()
-		if advised := problem.From(err).Wait(); advised > 0 {
+		var wait time.Duration
+		switch advised := problem.From(err).Wait(); {
+		case !connectedAt.IsZero():
+			if time.Since(lastConnected) > steadyAfter {
+				dropped.Reset()
+			}
+			unanswered.Reset()
+			wait, lastConnected = dropped.NextBackOff(), connectedAt
+		case advised > 0:
 			// The server knows better when to return; a little jitter keeps relays apart.
-			wait = min(advised, longestRetry) + wait/20
+			unanswered.Reset()
+			wait = min(advised, longestRetry) + rand.N(firstRetry)
+		default:
+			wait = unanswered.NextBackOff()
 		}
 		select {
 		case <-time.After(wait):

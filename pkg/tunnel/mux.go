@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -14,24 +15,34 @@ import (
 )
 
 // multiplex turns ws into streams, each with its own 256 KiB window. role is
-// yamux.Client at the node and yamux.Server at the relay.
-func multiplex(ws *websocket.Conn, role func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (*yamux.Session, error) {
+// yamux.Client at the node and yamux.Server at the relay. A link that
+// falls silent ends within silence.
+func multiplex(ws *websocket.Conn, role func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error), silence time.Duration) (*Link, error) {
 	config := yamux.DefaultConfig()
 	config.AcceptBacklog = 16
-	config.KeepAliveInterval = keepAlive
-	config.ConnectionWriteTimeout = patience
+	config.KeepAliveInterval = silence / 3
+	config.ConnectionWriteTimeout = silence - config.KeepAliveInterval
 	config.StreamOpenTimeout = patience
 	config.StreamCloseTimeout = patience
 	config.LogOutput = io.Discard
-	return role(&frameConn{Conn: websocket.NetConn(context.Background(), ws, websocket.MessageBinary), ws: ws}, config)
+	conn := &frameConn{Conn: websocket.NetConn(context.Background(), ws, websocket.MessageBinary), ws: ws}
+	session, err := role(conn, config)
+	return &Link{session, conn}, err
 }
 
 // frameConn sends each yamux frame as one message. yamux writes a frame's
 // header and body apart, which would double the packets of a keystroke.
 type frameConn struct {
 	net.Conn
-	ws     *websocket.Conn
-	header []byte // awaiting its body; yamux has one writing goroutine
+	ws       *websocket.Conn
+	header   []byte // awaiting its body; yamux has one writing goroutine
+	received atomic.Int64
+}
+
+func (c *frameConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.received.Add(int64(n))
+	return n, err
 }
 
 func (c *frameConn) Write(p []byte) (int, error) {

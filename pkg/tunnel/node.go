@@ -34,13 +34,14 @@ func CheckProtocol(r *http.Request) error {
 	return nil
 }
 
-// Accept upgrades a relay's request. origin is the Deployment's own.
-func Accept(w http.ResponseWriter, r *http.Request, deployment uuid.UUID, origin string) (*Caller, error) {
+// Accept upgrades a relay's request. origin is the Deployment's own. Both ends
+// will give up the link once it has been silent for that long.
+func Accept(w http.ResponseWriter, r *http.Request, deployment uuid.UUID, origin string, silence time.Duration) (*Caller, error) {
 	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{Protocol}})
 	if err != nil {
 		return nil, err
 	}
-	return &Caller{ws, greeting{deployment, rand.Text()}, origin}, nil
+	return &Caller{ws, greeting{deployment, rand.Text(), silence.Milliseconds()}, origin}, nil
 }
 
 // Close ends the connection.
@@ -72,8 +73,7 @@ func (c *Caller) open(ctx context.Context, v verdict) (*Link, error) {
 	if err := send(ctx, c.ws, v); err != nil {
 		return nil, err
 	}
-	session, err := multiplex(c.ws, yamux.Client)
-	return &Link{session}, err
+	return multiplex(c.ws, yamux.Client, c.greeting.silence())
 }
 
 // Token reads an enrolling relay's token.
@@ -121,7 +121,10 @@ func (c *Caller) Enroll(ctx context.Context, offer Offer, prove func(*Link, ed25
 }
 
 // Link is a node's way to one Machine's sshd.
-type Link struct{ session *yamux.Session }
+type Link struct {
+	session *yamux.Session
+	conn    *frameConn
+}
 
 // Done is closed when the link has ended.
 func (l *Link) Done() <-chan struct{} { return l.session.CloseChan() }
@@ -129,10 +132,20 @@ func (l *Link) Done() <-chan struct{} { return l.session.CloseChan() }
 // Close ends the link and all its streams.
 func (l *Link) Close() { _ = l.session.Close() }
 
-// Answers reports whether the relay answers a ping in time.
-func (l *Link) Answers() bool {
-	_, err := l.session.Ping()
-	return err == nil
+// Answers pings the relay, and reports whether it shows life within wait. On a
+// busy link, that may be the output that is ahead of its answer.
+func (l *Link) Answers(wait time.Duration) bool {
+	before, pong := l.conn.received.Load(), make(chan error, 1)
+	go func() {
+		_, err := l.session.Ping()
+		pong <- err
+	}()
+	select {
+	case err := <-pong:
+		return err == nil
+	case <-time.After(wait):
+		return l.conn.received.Load() > before
+	}
 }
 
 // Dial opens a connection to sshd. It does not wait for the relay: if sshd is

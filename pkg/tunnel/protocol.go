@@ -7,7 +7,7 @@
 //
 // To serve, at [ServePath]:
 //
-//	node  → greeting   the Deployment and a fresh challenge
+//	node  → greeting   the Deployment, a fresh challenge, and how soon to give up a silent link
 //	relay → identity   the Machine, the origin it dialled, and a signature over all four
 //	node  → verdict    then yamux
 //
@@ -23,6 +23,7 @@
 package tunnel
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"encoding/json"
@@ -52,20 +53,27 @@ const (
 const (
 	// helloTimeout is how long a stranger may take to identify itself.
 	helloTimeout = 5 * time.Second
-	// verdictTimeout covers the node's work on a request: a claim, or an SSH login.
+	// verdictTimeout covers the node's work on an enrollment, such as an SSH login.
 	verdictTimeout = 45 * time.Second
 	// confirmTimeout is how long a person has to authorize the key.
 	confirmTimeout = 30 * time.Minute
 
-	// A silent link is noticed within keepAlive + patience. keepAlive is well
+	// patience bounds a dial, and a step that involves no work.
+	patience = 10 * time.Second
+	// A link is pinged three times within its silence. The longest keeps that well
 	// under the minute after which proxies cut idle sockets.
-	keepAlive = 15 * time.Second
-	patience  = 10 * time.Second
+	shortestSilence = 2 * time.Second
+	longestSilence  = 30 * time.Second
 )
 
 type greeting struct {
 	Deployment uuid.UUID `json:"deployment"`
 	Challenge  string    `json:"challenge"`
+	SilenceMS  int64     `json:"silence_ms"`
+}
+
+func (g greeting) silence() time.Duration {
+	return min(max(cmp.Or(time.Duration(g.SilenceMS)*time.Millisecond, longestSilence), shortestSilence), longestSilence)
 }
 
 type identity struct {

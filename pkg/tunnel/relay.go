@@ -3,7 +3,6 @@ package tunnel
 import (
 	"context"
 	"crypto/ed25519"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -34,29 +33,6 @@ type Dialer struct {
 	Key  ed25519.PrivateKey
 }
 
-func (d Dialer) dial(ctx context.Context, path string) (*websocket.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	ws, response, err := websocket.Dial(ctx, d.Server.JoinPath(path).String(), &websocket.DialOptions{ //nolint:bodyclose // the library closes it
-		Subprotocols: []string{Protocol},
-		HTTPClient: &http.Client{
-			Transport:     d.Transport,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-	})
-	if err == nil {
-		return ws, nil
-	}
-	if response == nil {
-		return nil, fmt.Errorf("cannot reach %s: %w; check the address, and that the server runs", d.Server, err)
-	}
-	var refusal problem.Problem
-	if response.Body != nil && json.NewDecoder(response.Body).Decode(&refusal) == nil && refusal.Code != "" {
-		return nil, &refusal
-	}
-	return nil, fmt.Errorf("%s answered %q; give the Deployment's exact URL, and let any proxy pass WebSockets", d.Server, response.Status)
-}
-
 // Serve connects as a Machine, calls connected once admitted, and forwards until
 // the link ends. When it returns, every stream to sshd is closed.
 func (d Dialer) Serve(ctx context.Context, deployment, machine uuid.UUID, connected func()) error {
@@ -74,23 +50,23 @@ func (d Dialer) Serve(ctx context.Context, deployment, machine uuid.UUID, connec
 		return problem.New(problem.Unauthenticated,
 			"%s is not the Deployment that this relay enrolled with. Restore that server's database, or enroll again.", d.Server)
 	}
-	if _, err := ask(ctx, ws, sign(d.Key, g, machine, Origin(d.Server))); err != nil {
+	if _, err := ask(ctx, ws, sign(d.Key, g, machine, Origin(d.Server)), g.silence()); err != nil {
 		return err
 	}
-	session, err := multiplex(ws, yamux.Server)
+	link, err := multiplex(ws, yamux.Server, g.silence())
 	if err != nil {
 		return err
 	}
 	connected()
-	return d.forward(ctx, session)
+	return d.forward(ctx, link.session)
 }
 
-func ask(ctx context.Context, ws *websocket.Conn, message any) (verdict, error) {
+func ask(ctx context.Context, ws *websocket.Conn, message any, timeout time.Duration) (verdict, error) {
 	var v verdict
 	if err := send(ctx, ws, message); err != nil {
 		return v, err
 	}
-	if err := receive(ctx, ws, verdictTimeout, &v); err != nil {
+	if err := receive(ctx, ws, timeout, &v); err != nil {
 		return v, err
 	}
 	return v, v.err()
@@ -161,24 +137,24 @@ func (d Dialer) Enroll(ctx context.Context, token string) (_ *Enrollment, err er
 			_ = ws.CloseNow()
 		}
 	}()
-	v, err := ask(ctx, ws, tokenMessage{token})
+	v, err := ask(ctx, ws, tokenMessage{token}, verdictTimeout)
 	if err != nil {
 		return nil, err
 	}
 	if v.Offer == nil {
 		return nil, fmt.Errorf("%s made no offer; check that it is an OwlMux server", d.Server)
 	}
-	session, err := multiplex(ws, yamux.Server)
+	link, err := multiplex(ws, yamux.Server, v.Offer.silence())
 	if err != nil {
 		return nil, err
 	}
-	control, err := session.Open()
+	control, err := link.session.Open()
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var forwarding sync.WaitGroup
-	forwarding.Go(func() { _ = d.forward(ctx, session) })
+	forwarding.Go(func() { _ = d.forward(ctx, link.session) })
 	return &Enrollment{*v.Offer, d, newLineStream(control), func() { cancel(); forwarding.Wait() }}, nil
 }
 

@@ -31,14 +31,14 @@ func must[T any](value T, err error) T {
 func TestSignatureIsBoundToTheWholeExchange(t *testing.T) {
 	public, key, _ := ed25519.GenerateKey(nil)
 	otherPublic, _, _ := ed25519.GenerateKey(nil)
-	g := greeting{uuid.New(), rand.Text()}
+	g := greeting{Deployment: uuid.New(), Challenge: rand.Text()}
 	id := sign(key, g, uuid.New(), "owl.example")
 	if err := id.verify(public, g, "owl.example"); err != nil {
 		t.Fatal(err)
 	}
 	for name, err := range map[string]error{
-		"a replay":           id.verify(public, greeting{g.Deployment, rand.Text()}, id.Origin),
-		"another Deployment": id.verify(public, greeting{uuid.New(), g.Challenge}, id.Origin),
+		"a replay":           id.verify(public, greeting{Deployment: g.Deployment, Challenge: rand.Text()}, id.Origin),
+		"another Deployment": id.verify(public, greeting{Deployment: uuid.New(), Challenge: g.Challenge}, id.Origin),
 		"another Machine":    identity{uuid.New(), id.Origin, id.Signature}.verify(public, g, id.Origin),
 		"another origin":     id.verify(public, g, "other.example"),
 		"a changed origin":   identity{id.Machine, "other.example", id.Signature}.verify(public, g, "other.example"),
@@ -66,7 +66,7 @@ func connect(t *testing.T, listener net.Listener) (*Link, <-chan error) {
 	public, key, _ := ed25519.GenerateKey(nil)
 	deployment, links := uuid.New(), make(chan *Link)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller := must(Accept(w, r, deployment, r.Host))
+		caller := must(Accept(w, r, deployment, r.Host, longestSilence))
 		err := errors.Join(CheckProtocol(r), caller.Authenticate(r.Context(), func(uuid.UUID) (ed25519.PublicKey, error) { return public, nil }))
 		links <- must(must(caller, err).Admit(context.Background()))
 	}))

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
@@ -32,6 +35,9 @@ type Machine struct {
 	host *tmuxhost.Host
 	// turn is held across each write and each change of writer, so that they cannot interleave.
 	turn chan struct{}
+	// work is held, in part, by each one-shot command and each attach of a control client.
+	work      *semaphore.Weighted
+	quiescing atomic.Bool
 
 	mu          sync.Mutex
 	open        map[tmuxhost.Identity]*shared
@@ -55,14 +61,14 @@ type shared struct {
 // New returns a Machine that lasts as long as ctx, whose cause users are shown.
 func New(ctx context.Context, host *tmuxhost.Host) *Machine {
 	return &Machine{
-		ctx: ctx, host: host, turn: make(chan struct{}, 1),
+		ctx: ctx, host: host, turn: make(chan struct{}, 1), work: semaphore.NewWeighted(allWork),
 		open: map[tmuxhost.Identity]*shared{}, attachments: map[*Attachment]struct{}{},
 	}
 }
 
 // Sessions lists the sessions, from tmux itself.
 func (m *Machine) Sessions(ctx context.Context) ([]tmuxhost.Session, error) {
-	return m.host.Sessions(ctx)
+	return working(m, func() ([]tmuxhost.Session, error) { return m.host.Sessions(ctx) })
 }
 
 // NewSession creates a session. That disturbs no writer, so it needs no control.
@@ -73,7 +79,9 @@ func (m *Machine) NewSession(ctx context.Context, name string, size projection.S
 	if err := size.Validate(); err != nil {
 		return tmuxhost.Session{}, err
 	}
-	return m.host.NewSession(ctx, strings.TrimSpace(name), size.Cols, size.Rows)
+	return working(m, func() (tmuxhost.Session, error) {
+		return m.host.NewSession(ctx, strings.TrimSpace(name), size.Cols, size.Rows)
+	})
 }
 
 // Capture is a pane's text.
@@ -88,12 +96,14 @@ func (m *Machine) Capture(ctx context.Context, name string, history int) (Captur
 	if history < 0 || history > maxHistory {
 		return Capture{}, problem.New(problem.Invalid, "Ask for 0 to %d rows of history.", maxHistory)
 	}
-	target, err := m.host.Find(ctx, name)
-	if err != nil {
-		return Capture{}, err
-	}
-	rows, err := m.host.Capture(ctx, target, history)
-	return Capture{target.Pane, strings.Join(rows, "\n") + "\n"}, err
+	return working(m, func() (Capture, error) {
+		target, err := m.host.Find(ctx, name)
+		if err != nil {
+			return Capture{}, err
+		}
+		rows, err := m.host.Capture(ctx, target, history)
+		return Capture{target.Pane, strings.Join(rows, "\n") + "\n"}, err
+	})
 }
 
 // share returns the session's projection, starting it for the first user. m.mu is held.
@@ -136,7 +146,7 @@ func (m *Machine) start(session tmuxhost.Identity) *shared {
 	})
 
 	go func() {
-		control, err := m.host.Attach(running, session, s.Notify)
+		control, err := working(m, func() (*tmuxhost.Control, error) { return m.host.Attach(running, session, s.Notify) })
 		if err == nil {
 			err = s.Run(running, control.Client)
 		}

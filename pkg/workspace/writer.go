@@ -52,12 +52,8 @@ func (m *Machine) seize(ctx context.Context, w *writer, takeOver bool) error {
 	last := m.lastWritten
 	m.mu.Unlock()
 
-	if last != nil && (w.attachment == nil || last != w.attachment.session) {
-		synced, cancel := context.WithCancel(ctx)
-		defer cancel()
-		// A client that has ended holds no keys.
-		defer context.AfterFunc(last.ctx, cancel)()
-		_ = last.Sync(synced)
+	if w.attachment == nil || last != w.attachment.session {
+		last.flush(ctx)
 	}
 	if err := context.Cause(ctx); err != nil {
 		m.resign(w.attachment)
@@ -70,6 +66,18 @@ func (m *Machine) seize(ctx context.Context, w *writer, takeOver bool) error {
 		m.lastWritten = w.attachment.session
 	}
 	return nil
+}
+
+// flush waits until tmux has run all that was written to the session, if there is one.
+func (s *shared) flush(ctx context.Context) {
+	if s == nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// A client that has ended holds no keys.
+	defer context.AfterFunc(s.ctx, cancel)()
+	_ = s.Sync(ctx)
 }
 
 // point sets the writer and its size, and tells all the others. m.mu is held.
@@ -108,6 +116,11 @@ func (m *Machine) resign(a *Attachment) {
 
 // Send types keys into a pane, or a session's active pane, holding control for just that long.
 func (m *Machine) Send(ctx context.Context, name string, keys []byte, takeOver bool) error {
+	_, err := working(m, func() (any, error) { return nil, m.send(ctx, name, keys, takeOver) })
+	return err
+}
+
+func (m *Machine) send(ctx context.Context, name string, keys []byte, takeOver bool) error {
 	target, err := m.host.Find(ctx, name)
 	if err != nil {
 		return err

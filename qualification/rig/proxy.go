@@ -110,10 +110,15 @@ func (p *Proxy) Cut() {
 	clear(p.conns)
 }
 
-// Redirect cuts every connection, and sends new ones elsewhere.
-func (p *Proxy) Redirect(address string) {
+// Steer sends new connections elsewhere.
+func (p *Proxy) Steer(address string) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.address = address
-	p.mu.Unlock()
+}
+
+// Redirect is Steer, and cuts every connection.
+func (p *Proxy) Redirect(address string) {
+	p.Steer(address)
 	p.Cut()
 }

@@ -23,6 +23,9 @@ type Server struct {
 	*Process
 	Data, URL string
 	API       api.Client
+	// In a [Cluster], Peer is the other nodes' way to this one, and DB its way to the database.
+	Name     string
+	Peer, DB *Proxy
 
 	t    testing.TB
 	env  []string
@@ -45,7 +48,10 @@ func newServer(t testing.TB, env, args []string) *Server {
 	return s
 }
 
-var listening = regexp.MustCompile(`"listen":"([^"]+)"`)
+var (
+	listening     = regexp.MustCompile(`"listen":"([^"]+)"`)
+	peerListening = regexp.MustCompile(`"peer_listen":"([^"]+)"`)
+)
 
 // Start starts the server, at the same address as before, and waits until it is ready.
 func (s *Server) Start() {
@@ -54,14 +60,32 @@ func (s *Server) Start() {
 	s.Process = Start(s.t, s.env, "owlmux-server", append(args, s.args...)...)
 	s.WaitFor(`"listen":"`)
 	s.URL = "http://" + listening.FindStringSubmatch(s.Output())[1]
-	key := Must(os.ReadFile(filepath.Join(s.Data, "api-key")))(s.t)
-	s.API = api.Client{URL: Must(url.Parse(s.URL))(s.t), Key: strings.TrimSpace(string(key))}
+	if s.Peer != nil {
+		s.Peer.Redirect(peerListening.FindStringSubmatch(s.Output())[1])
+	}
+	s.API.URL = Must(url.Parse(s.URL))(s.t)
+	if !slices.Contains(s.env, "OWLMUX_API_KEY="+s.API.Key) {
+		s.API.Key = strings.TrimSpace(string(Must(os.ReadFile(filepath.Join(s.Data, "api-key")))(s.t)))
+	}
 }
 
-// CLI runs an operator's command, which finds the server through its data directory.
+// CLI runs an operator's command, which finds the server through its data directory if it uses one.
 func (s *Server) CLI(stdin string, args ...string) *Process {
 	s.t.Helper()
-	return Run(s.t, []string{"OWLMUX_DATA=" + s.Data}, stdin, "owlmux-server", args...)
+	return Run(s.t, s.cliEnv(), stdin, "owlmux-server", args...)
+}
+
+// StartCLI is CLI without waiting.
+func (s *Server) StartCLI(args ...string) *Process {
+	s.t.Helper()
+	return Start(s.t, s.cliEnv(), "owlmux-server", args...)
+}
+
+func (s *Server) cliEnv() []string {
+	if s.Peer != nil {
+		return []string{"OWLMUX_SERVER=" + s.URL, "OWLMUX_API_KEY=" + s.API.Key}
+	}
+	return []string{"OWLMUX_DATA=" + s.Data}
 }
 
 // Machine returns a Machine as listed, or the zero value if it or the server is missing.

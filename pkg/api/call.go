@@ -1,0 +1,164 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/owlmux/owlmux/pkg/fleet"
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/workspace"
+)
+
+const (
+	requestTimeout = time.Minute
+	// queryTimeout bounds a request that needs only the database.
+	queryTimeout = 10 * time.Second
+
+	maxJSON = 16 << 10
+	// MaxSend is the most that one request may type.
+	MaxSend = 1 << 20
+)
+
+// place is which node serves an endpoint.
+type place int
+
+const (
+	anyLeased place = iota
+	// anyNode includes one that is fenced.
+	anyNode
+	owner
+	// ownerIfReachable is otherwise anyLeased.
+	ownerIfReachable
+)
+
+// endpoint is an authenticated request and its JSON reply. A nil reply is status 204.
+type endpoint struct {
+	place   place
+	status  int
+	maxBody int64
+	handle  func(context.Context, call) (any, error)
+}
+
+// call is a request, whether it came from a client or over a hop.
+type call struct {
+	// Target is the Machine or the node in the path.
+	Target string
+	Query  url.Values
+	Body   []byte
+
+	fleet *fleet.Fleet
+	// machine is set at the owner.
+	machine *workspace.Machine
+}
+
+// reply is a call's result, ready to send.
+type reply struct {
+	Status  int
+	JSON    []byte
+	Problem *problem.Problem
+}
+
+func (s *Server) serve(pattern string, e endpoint) http.Handler {
+	timeout := queryTimeout
+	if e.place == owner {
+		timeout = requestTimeout
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := readBody(r, e.maxBody)
+		var result reply
+		if err == nil {
+			ctx, cancel := context.WithTimeoutCause(r.Context(), timeout, problem.ErrBusy)
+			defer cancel()
+			result, err = s.route(ctx, pattern, e, call{Target: r.PathValue("target"), Query: r.URL.Query(), Body: body})
+		}
+		switch {
+		case err != nil:
+			writeProblem(w, s.explain(err))
+		case result.Problem != nil:
+			writeProblem(w, result.Problem)
+		default:
+			writeJSON(w, result.Status, result.JSON)
+		}
+	})
+}
+
+func (s *Server) route(ctx context.Context, pattern string, e endpoint, c call) (_ reply, err error) {
+	if c.fleet, err = s.Fleet(); err != nil && e.place != anyNode {
+		return reply{}, err
+	}
+	if e.place == owner || e.place == ownerIfReachable {
+		way, err := c.fleet.Reach(ctx, c.Target, theKey, pattern)
+		if err != nil && e.place == owner {
+			return reply{}, err
+		}
+		if way.Hop != nil {
+			return forwardCall(ctx, way, pattern, c)
+		}
+		c.machine = way.Workspace
+	}
+	return s.answer(ctx, e, c), nil
+}
+
+func (s *Server) answer(ctx context.Context, e endpoint, c call) reply {
+	result, err := e.handle(ctx, c)
+	if err == nil && result == nil {
+		return reply{Status: http.StatusNoContent}
+	}
+	var text []byte
+	if err == nil {
+		text, err = json.Marshal(result)
+	}
+	if err != nil {
+		return reply{Problem: s.explain(err)}
+	}
+	return reply{Status: e.status, JSON: text}
+}
+
+func readBody(r *http.Request, limit int64) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, limit))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, problem.New(problem.TooLarge, "The request is larger than %d KiB, so nothing was done. Send less at a time.", limit>>10)
+	}
+	if err != nil {
+		return nil, problem.New(problem.Invalid, "The request was cut short, so nothing was done. Send it again.")
+	}
+	return body, nil
+}
+
+// decode takes an empty body for an empty object.
+func (c call) decode(into any) error {
+	if strings.TrimSpace(string(c.Body)) == "" {
+		return nil
+	}
+	return decodeJSON(c.Body, into)
+}
+
+// decodeJSON refuses unknown fields, since a misspelt one would be ignored in silence.
+func decodeJSON(text []byte, into any) error {
+	decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(string(text), "\ufeff")))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if _, rest := decoder.Token(); err == nil && !errors.Is(rest, io.EOF) {
+		err = errors.New("more follows the object")
+	}
+	if err != nil {
+		return problem.New(problem.Invalid, "That is not the JSON expected here: %.200v. See docs/api.md.", err)
+	}
+	return nil
+}
+
+func writeJSON(w http.ResponseWriter, status int, text []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	if text != nil {
+		_, _ = w.Write(append(text, '\n'))
+	}
+}

@@ -1,0 +1,66 @@
+package fleet
+
+import (
+	"context"
+	"crypto/ed25519"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/target"
+	"github.com/owlmux/owlmux/pkg/tunnel"
+)
+
+const proofTimeout = 20 * time.Second
+
+// Enroll takes a relay from its token to an active Machine. An error is a
+// refusal, which the relay has not yet been told. explain makes one fit to show.
+func (f *Fleet) Enroll(caller *tunnel.Caller, explain func(error) *problem.Problem) error {
+	ctx := f.Incarnation.Context()
+	text, err := caller.Token(ctx)
+	if err != nil {
+		return err
+	}
+	token, err := tunnel.ParseToken(text)
+	if err != nil {
+		return err
+	}
+	query, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	access, err := f.Catalog.UseToken(query, token)
+	if err != nil {
+		return err
+	}
+	offer := tunnel.Offer{Machine: access.Machine, Name: access.Name, Account: access.User}
+	if offer.AuthorizedKey, err = access.Credential.AuthorizedKey(); err != nil {
+		return err
+	}
+
+	err = caller.Enroll(ctx, offer, func(link *tunnel.Link, relayKey ed25519.PublicKey, hostKey ssh.PublicKey) error {
+		if err := f.prove(ctx, access, link, relayKey, hostKey); err != nil {
+			return explain(err)
+		}
+		return nil
+	})
+	if err != nil {
+		f.Log.Warn().Str("machine", access.Name).Err(err).Msg("enrollment abandoned")
+	} else {
+		f.Log.Info().Str("machine", access.Name).Msg("machine enrolled")
+	}
+	return nil
+}
+
+func (f *Fleet) prove(ctx context.Context, access catalog.Access, link *tunnel.Link, relayKey ed25519.PublicKey, hostKey ssh.PublicKey) error {
+	ctx, cancel := context.WithTimeout(ctx, proofTimeout)
+	defer cancel()
+	key, err := f.Catalog.Signer(access.Credential)
+	if err != nil {
+		return err
+	}
+	if err := target.New(link.Dial, target.Login{Account: access.User, Key: key, HostKey: hostKey}).Prove(ctx); err != nil {
+		return err
+	}
+	return f.Catalog.Activate(ctx, access.Route, relayKey, hostKey)
+}

@@ -1,0 +1,176 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/hop"
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/workspace"
+)
+
+// What one node asks of another on its own account. [Fleet.Answer] answers.
+const (
+	// Probe asks an owner to give up a Machine if its link is silent.
+	Probe = "probe"
+	// Wake asks a node to renew its lease now, and so hear the news. It carries none itself.
+	Wake = "wake"
+
+	byNode = "node"
+)
+
+var hopsOpened = promauto.NewCounterVec(prometheus.CounterOpts{
+	Name: "owlmux_hops_total", Help: "Hops that this node tried to open to a Machine's owner.",
+}, []string{"result"})
+
+var errChangingHands = problem.New(problem.TemporarilyUnavailable,
+	"The Machine is moving to another node, so nothing was done. Its sessions are not affected. Try again in a moment.").After(soon)
+
+// Way leads to a Machine. Either this node owns it, or a hop to its owner is open.
+type Way struct {
+	Workspace *workspace.Machine
+
+	Hop   *hop.Conn
+	Owner ownership.Holder
+}
+
+// Reach finds a Machine by name or id, for a caller that has been authenticated.
+// If it fails, nothing was done. An owned Machine's id needs no query.
+func (f *Fleet) Reach(ctx context.Context, nameOrID, caller, purpose string) (Way, error) {
+	id, _ := uuid.Parse(nameOrID)
+	if o := f.find(id); o != nil {
+		return Way{Workspace: o.workspace}, nil
+	}
+	machine, err := f.Catalog.Machine(ctx, nameOrID)
+	if err != nil {
+		return Way{}, err
+	}
+	way, err := f.reach(ctx, machine, caller, purpose)
+	if err == nil || !machine.Online {
+		return way, err
+	}
+	// It may have changed hands since the query, and its old owner left.
+	if now, failed := f.Catalog.Machine(ctx, machine.ID.String()); failed == nil && (!now.Online || now.Epoch != machine.Epoch) {
+		return f.reach(ctx, now, caller, purpose)
+	}
+	return way, err
+}
+
+func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller, purpose string) (Way, error) {
+	switch {
+	case machine.State == catalog.Verifying:
+		return Way{}, problem.New(problem.Unreachable, "%q has not finished enrolling. Confirm at the relay's prompt, or re-enroll it for a new token.", machine.Name)
+	case machine.State != catalog.Active:
+		return Way{}, problem.New(problem.Unreachable, "%q is not enrolled yet. Run `owlmux-relay enroll` on it.", machine.Name)
+	case machine.Moving:
+		return Way{}, errChangingHands
+	case machine.Online && machine.Incarnation != f.Incarnation.ID():
+		return f.hopTo(ctx, machine, caller, purpose)
+	case machine.Online:
+		if o := f.findClaimed(machine.ID); o != nil {
+			return Way{Workspace: o.workspace}, nil
+		}
+		if f.Incarnation.Ready() != nil {
+			return Way{}, errChangingHands
+		}
+	}
+	return Way{}, problem.New(problem.Unreachable, "%q is offline. Its sessions are not affected. Start `owlmux-relay run` on it.", machine.Name)
+}
+
+func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller, purpose string) (Way, error) {
+	if machine.PeerAddress == "" {
+		return Way{}, problem.New(problem.OwnerUnreachable,
+			"%q is owned by the node %q, which has no peer address, so nothing was done. Start that node with --peer-listen; if it has crashed, its lease ends within %s.",
+			machine.Name, machine.Owner, ceilSeconds(machine.Lease)).After(machine.Lease)
+	}
+	// Past the owner's lease there is a better node to ask.
+	ends := time.Now().Add(machine.Lease)
+	ctx, cancel := context.WithDeadline(ctx, ends)
+	defer cancel()
+	pass := hop.Pass{Purpose: purpose, Caller: caller, Machine: machine.ID, Epoch: machine.Epoch, From: f.Incarnation.ID(), To: machine.Incarnation}
+	// The socket leads toward a Machine, so it is under our lease too.
+	conn, err := f.dial(ctx, machine.PeerAddress, pass, f.Incarnation.Adopt)
+	if err == nil {
+		hopsOpened.WithLabelValues("open").Inc()
+		return Way{Hop: conn, Owner: machine.Holder}, nil
+	}
+	if _, refused := errors.AsType[*problem.Problem](err); refused {
+		hopsOpened.WithLabelValues("refused").Inc()
+		return Way{}, err
+	}
+	if fenced := f.Incarnation.Check(); fenced != nil {
+		return Way{}, fenced
+	}
+	hopsOpened.WithLabelValues("unreachable").Inc()
+	f.Log.Debug().Err(err).Str("node", machine.Owner).Str("address", machine.PeerAddress).Msg("hop failed")
+	left := max(time.Until(ends), soon)
+	return Way{}, problem.New(problem.OwnerUnreachable,
+		"%q is owned by the node %q, which does not answer at %s, so nothing was done. If that node has died, the Machine moves within %s. "+
+			"If this lasts, mend the network between the nodes, or fence that node.",
+		machine.Name, machine.Owner, machine.PeerAddress, ceilSeconds(left)).After(left)
+}
+
+func ceilSeconds(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }
+
+func (f *Fleet) dial(ctx context.Context, address string, pass hop.Pass, adopt func(*ownership.Socket) error) (*hop.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, f.Hops.Patience())
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	tcp, _ := conn.(*net.TCPConn)
+	socket, err := ownership.NewSocket(tcp)
+	if err == nil {
+		err = adopt(socket)
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return f.Hops.Open(ctx, socket, pass)
+}
+
+// Admit checks a pass against this incarnation and its claim, with no query.
+// What it admits is served here, or not at all.
+func (f *Fleet) Admit(pass hop.Pass) (*workspace.Machine, error) {
+	if pass.Purpose == Wake {
+		return nil, nil
+	}
+	if pass.To != f.Incarnation.ID() || f.Incarnation.Check() != nil {
+		return nil, errChangingHands
+	}
+	o := f.findClaimed(pass.Machine)
+	if o == nil || o.claim.Epoch != pass.Epoch {
+		return nil, errChangingHands
+	}
+	return o.workspace, nil
+}
+
+// Answer serves an admitted [Probe] or [Wake]. The reply is empty unless a Machine was given up.
+func (f *Fleet) Answer(ctx context.Context, pass hop.Pass) []byte {
+	if pass.Purpose == Wake {
+		_ = f.Incarnation.Renew() // the regular renewals go on
+	} else if f.dropIfSilent(ctx, pass.Machine) {
+		return []byte("dropped")
+	}
+	return nil
+}
+
+// wake hurries the node at a peer address. If that fails, its next renewal does the same.
+func (f *Fleet) wake(ctx context.Context, address string) {
+	pass := hop.Pass{Purpose: Wake, Caller: byNode, From: f.Incarnation.ID()}
+	if address == f.Member.PeerAddress {
+		f.Answer(ctx, pass)
+	} else if conn, err := f.dial(ctx, address, pass, func(*ownership.Socket) error { return nil }); err == nil {
+		_, _ = conn.Call(ctx, nil)
+	}
+}

@@ -1,0 +1,77 @@
+package tunnel
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+)
+
+const (
+	dialTries   = 3
+	dialStagger = 400 * time.Millisecond
+)
+
+// dial makes another try as soon as one fails or is slow, and takes the first to
+// succeed. A load balancer may still be picking a node that is frozen or unready.
+func (d Dialer) dial(ctx context.Context, path string) (*websocket.Conn, error) {
+	type result struct {
+		ws  *websocket.Conn
+		err error
+	}
+	results, settled := make(chan result), make(chan struct{})
+	defer close(settled)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for tries := 1; ; tries++ {
+		go func() {
+			ws, err := d.dialOnce(ctx, path)
+			select {
+			case results <- result{ws, err}:
+			case <-settled:
+				if err == nil {
+					_ = ws.CloseNow()
+				}
+			}
+		}()
+		if tries == dialTries {
+			r := <-results
+			return r.ws, r.err
+		}
+		select {
+		case r := <-results:
+			if r.err == nil {
+				return r.ws, nil
+			}
+		case <-time.After(dialStagger):
+		}
+	}
+}
+
+func (d Dialer) dialOnce(ctx context.Context, path string) (*websocket.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	ws, response, err := websocket.Dial(ctx, d.Server.JoinPath(path).String(), &websocket.DialOptions{ //nolint:bodyclose // the library closes it
+		Subprotocols: []string{Protocol},
+		HTTPClient: &http.Client{
+			Transport:     d.Transport,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	})
+	if err == nil {
+		return ws, nil
+	}
+	if response == nil {
+		return nil, fmt.Errorf("cannot reach %s: %w; check the address, and that the server runs", d.Server, err)
+	}
+	var refusal problem.Problem
+	if response.Body != nil && json.NewDecoder(response.Body).Decode(&refusal) == nil && refusal.Code != "" {
+		return nil, &refusal
+	}
+	return nil, fmt.Errorf("%s answered %q; give the Deployment's exact URL, and let any proxy pass WebSockets", d.Server, response.Status)
+}
