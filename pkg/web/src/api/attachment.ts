@@ -11,7 +11,8 @@ import {
   type Target,
 } from "./frames";
 import { Heartbeat } from "./heartbeat";
-import { type Problem, pageBase } from "./http";
+import { pageBase } from "./http";
+import type { Problem } from "./problem";
 
 const ATTACH_WAIT_MS = 20_000;
 // An eighth of what the server lets us owe, so that batching alone never stops the output.

@@ -1,5 +1,6 @@
 // The frames of an attachment, as docs/api.md defines them.
-import type { Problem, Size } from "./http";
+import type { Size } from "./http";
+import type { Problem } from "./problem";
 
 export interface WindowInfo {
   id: string;

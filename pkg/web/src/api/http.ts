@@ -1,4 +1,6 @@
 // The HTTP half of docs/api.md.
+import { ApiError, asProblem, type Problem } from "./problem";
+import { RetryBudget } from "./retry";
 
 export interface Deployment {
   id: string;
@@ -12,7 +14,23 @@ export interface Machine {
   user: string;
   state: "pending" | "verifying" | "active";
   online: boolean;
+  owner: string;
+  epoch: number;
+  pending_on?: string;
 }
+
+export interface ClusterNode {
+  id: string;
+  name: string;
+  state: "serving" | "draining" | "drained" | "fenced" | "expired";
+  machines: number;
+  withdrawals: number;
+  peer_address: string;
+  version: string;
+  started_at: string;
+}
+
+export type NodeOrder = "drain" | "fence";
 
 export interface NewMachine {
   name: string;
@@ -44,36 +62,14 @@ export interface Size {
   rows: number;
 }
 
-/** An error from the server, or one of the page's own with the code `no_server`. */
-export interface Problem {
-  code: string;
-  message: string;
-}
-
-export class ApiError extends Error implements Problem {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-export function asProblem(error: unknown): Problem {
-  return error instanceof ApiError ? error : { code: "internal", message: String(error) };
-}
-
-/** Whether the problem may pass by itself, as it does while a relay or the server restarts. */
-export function isTransient({ code }: Problem): boolean {
-  return ["no_server", "unreachable", "temporarily_unavailable", "owner_unreachable"].includes(code);
-}
-
 /** The Deployment's URL as this browser reaches it, which may include a path. */
 export const pageBase = new URL(".", location.href);
 
 // A short wait notices a silent server soon; the long one allows for an SSH login.
 const SHORT_WAIT_MS = 5_000;
 const LONG_WAIT_MS = 30_000;
+// Long enough for a Machine to move off a draining node.
+const REPEAT_CHANGE_FOR_MS = 3_000;
 
 export class Client {
   constructor(
@@ -89,24 +85,48 @@ export class Client {
     return this.request("GET", "machines", undefined, SHORT_WAIT_MS);
   }
 
-  addMachine(machine: NewMachine): Promise<Enrollment> {
-    return this.request("POST", "machines", machine);
-  }
-
-  reenroll(machineId: string): Promise<Enrollment> {
-    return this.request("POST", `machines/${machineId}/reenroll`);
-  }
-
-  removeMachine(machineId: string): Promise<void> {
-    return this.request("DELETE", `machines/${machineId}`);
+  nodes(): Promise<ClusterNode[]> {
+    return this.request("GET", "nodes", undefined, SHORT_WAIT_MS);
   }
 
   sessions(machineId: string): Promise<Session[]> {
     return this.request("GET", `machines/${machineId}/sessions`);
   }
 
-  newSession(machineId: string, name: string, size: Size): Promise<Session> {
-    return this.request("POST", `machines/${machineId}/sessions`, { name: name || undefined, ...size });
+  addMachine(machine: NewMachine, left: AbortSignal): Promise<Enrollment> {
+    return this.change(left, "POST", "machines", machine);
+  }
+
+  reenroll(machineId: string, left: AbortSignal): Promise<Enrollment> {
+    return this.change(left, "POST", `machines/${machineId}/reenroll`);
+  }
+
+  removeMachine(machineId: string, left: AbortSignal): Promise<{ pending_on: string } | undefined> {
+    return this.change(left, "DELETE", `machines/${machineId}`);
+  }
+
+  newSession(machineId: string, name: string, size: Size, left: AbortSignal): Promise<Session> {
+    return this.change(left, "POST", `machines/${machineId}/sessions`, { name: name || undefined, ...size });
+  }
+
+  /** By id, so that the order cannot reach a process that has since taken the node's name. */
+  orderNode(nodeId: string, order: NodeOrder, left: AbortSignal): Promise<ClusterNode> {
+    return this.change(left, "POST", `nodes/${nodeId}/${order}`);
+  }
+
+  /** Repeats a change only when the server says that it did nothing, and only until the user has left. */
+  private async change<T>(left: AbortSignal, method: string, path: string, body?: object): Promise<T> {
+    const budget = new RetryBudget(REPEAT_CHANGE_FOR_MS, ({ code }) => code === "temporarily_unavailable");
+    for (;;) {
+      try {
+        return await this.request(method, path, body);
+      } catch (error) {
+        const pauseMs = budget.pause(asProblem(error));
+        if (pauseMs === undefined) throw error;
+        await new Promise((resume) => setTimeout(resume, pauseMs));
+        if (left.aborted) throw error;
+      }
+    }
   }
 
   private async request<T>(method: string, path: string, body?: object, waitMs = LONG_WAIT_MS): Promise<T> {
@@ -115,7 +135,11 @@ export class Client {
     try {
       const response = await fetch(new URL(`api/v1/${path}`, pageBase), {
         method,
-        headers: { Authorization: `Bearer ${this.key}`, ...(body && { "Content-Type": "application/json" }) },
+        headers: {
+          Authorization: `Bearer ${this.key}`,
+          ...(method !== "GET" && { "Request-Id": newRequestId() }),
+          ...(body && { "Content-Type": "application/json" }),
+        },
         body: JSON.stringify(body),
         cache: "no-store",
         signal: AbortSignal.timeout(waitMs),
@@ -128,16 +152,25 @@ export class Client {
     }
     if (!reply?.code || !reply.message) throw noAnswer(method, status);
     if (reply.code === "unauthenticated") this.onUnauthenticated?.();
-    throw new ApiError(reply.code, reply.message);
+    throw new ApiError(reply.code, reply.message, reply.retry_after);
   }
+}
+
+/** A browser resends a request by itself when its connection breaks unanswered. By this id the server knows the copy. */
+function newRequestId(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 /** Describes silence, or a reply that is not the server's own, such as a proxy's error page. */
 function noAnswer(method: string, status?: number): ApiError {
-  const cause = `The OwlMux server cannot be reached${status ? ` (HTTP ${status})` : ""}.`;
-  const advice =
-    method === "GET"
-      ? "Check that it is running and that you are online."
-      : "The change may or may not have happened; look before you repeat it.";
-  return new ApiError("no_server", `${cause} ${advice}`);
+  const http = status ? ` (HTTP ${status})` : "";
+  return method === "GET"
+    ? new ApiError(
+        "no_server",
+        `The OwlMux server cannot be reached${http}. Check that it is running and that you are online.`,
+      )
+    : new ApiError(
+        "operation_ambiguous",
+        `The OwlMux server did not answer${http}, so this may or may not have been done. Look before you repeat it.`,
+      );
 }

@@ -4,12 +4,14 @@ import type { Workspace } from "../state/workspace";
 import { viewportBox } from "../terminal/geometry";
 import { Message } from "../ui/feedback";
 import { MachinesPage } from "./machines/page";
+import { NodesPage } from "./nodes/page";
 import { TabPage } from "./tab/page";
 import { TopBar } from "./top-bar";
 
 /** The signed-in page. Only the tab that is shown is in the document. */
 export function Shell({ workspace }: { workspace: Workspace }) {
   const tab = workspace.shownTab.value;
+  const Page = workspace.place.value.nodes ? NodesPage : MachinesPage;
   const title = tab ? `${tab.name.value} · ${tab.machine.name} · OwlMux` : "OwlMux";
   useEffect(() => {
     document.title = title;
@@ -23,7 +25,7 @@ export function Shell({ workspace }: { workspace: Workspace }) {
       <TopBar workspace={workspace} />
       <main>
         <ViewportGauge />
-        {tab ? <TabPage key={tab.id} workspace={workspace} tab={tab} /> : <MachinesPage workspace={workspace} />}
+        {tab ? <TabPage key={tab.id} workspace={workspace} tab={tab} /> : <Page workspace={workspace} />}
       </main>
       <Toast />
     </div>

@@ -4,16 +4,17 @@ import { Alert } from "../ui/feedback";
 import { Field } from "../ui/field";
 import { Owl } from "../ui/icons";
 import { useAction } from "../ui/use-action";
+import { HEADINGS } from "./problem";
 
 export function SignIn() {
-  const { busy, error, submit } = useAction();
+  const { busy, problem, submit } = useAction();
   const form = useRef<HTMLFormElement>(null);
   // Selected, a wrong key is replaced by the next paste.
   useLayoutEffect(() => {
     const input = form.current?.querySelector("input");
     input?.focus();
     input?.select();
-  }, [error]);
+  }, [problem]);
 
   return (
     <main class="sign-in">
@@ -35,7 +36,7 @@ export function SignIn() {
             </>
           }
         />
-        <Alert message={error || signOutReason.value} />
+        <Alert heading={problem && HEADINGS[problem.code]} message={problem?.message ?? signOutReason.value} />
         <button type="submit" class="button primary large" aria-disabled={busy}>
           Sign in
         </button>

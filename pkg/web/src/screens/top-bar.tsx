@@ -6,16 +6,27 @@ import { Icon, Owl } from "../ui/icons";
 import { useReveal } from "../ui/use-reveal";
 
 export function TopBar({ workspace }: { workspace: Workspace }) {
+  const onNodes = workspace.place.value.nodes;
+  const label = workspace.tabs.value.length > 0 ? "wide-only" : undefined;
   return (
     <header class="top-bar">
       <button
         type="button"
-        class="home"
-        aria-current={workspace.shownTab.value ? undefined : "page"}
+        class="page-link"
+        aria-current={onNodes || workspace.shownTab.value ? undefined : "page"}
         onClick={() => workspace.showMachines()}
       >
         <Owl />
-        <span class={workspace.tabs.value.length > 0 ? "wide-only" : undefined}>Machines</span>
+        <span class={label}>Machines</span>
+      </button>
+      <button
+        type="button"
+        class="page-link"
+        aria-current={onNodes ? "page" : undefined}
+        onClick={() => workspace.showNodes()}
+      >
+        <Icon name="nodes" />
+        <span class={label}>Nodes</span>
       </button>
       <nav class="tabs strip" aria-label="Tabs">
         {workspace.tabs.value.map((tab) => (

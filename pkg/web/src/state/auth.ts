@@ -1,5 +1,6 @@
 import { batch, signal } from "@preact/signals";
-import { ApiError, asProblem, Client } from "../api/http";
+import { Client } from "../api/http";
+import { ApiError, asProblem } from "../api/problem";
 import { clearToast } from "./toast";
 import { Workspace } from "./workspace";
 

@@ -1,5 +1,6 @@
 import { batch, effect, signal } from "@preact/signals";
-import { asProblem, isTransient, type Problem } from "../api/http";
+import { asProblem, isTransient, type Problem } from "../api/problem";
+import { pauseAfter } from "../api/retry";
 import { pageVisible } from "./browser";
 
 // A lasting problem needs a person, and repeated failed logins make sshd block the relay.
@@ -45,7 +46,11 @@ export class Polled<T> {
       if (result.status === "fulfilled") this.value.value = result.value;
       this.problem.value = problem;
     });
-    const delay = problem && !isTransient(problem) ? AFTER_LASTING_PROBLEM_MS : this.everyMs;
-    if (this.running) this.timer = setTimeout(() => this.refresh(), delay);
+    if (this.running) this.timer = setTimeout(() => this.refresh(), this.pause(problem));
+  }
+
+  private pause(problem: Problem | undefined): number {
+    if (!problem) return this.everyMs;
+    return pauseAfter(problem, isTransient(problem) ? this.everyMs : AFTER_LASTING_PROBLEM_MS);
   }
 }

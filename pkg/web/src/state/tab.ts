@@ -1,14 +1,15 @@
 import { batch, computed, signal } from "@preact/signals";
 import { Attachment } from "../api/attachment";
 import { type Control, INPUT, type InputKind, type Layout } from "../api/frames";
-import { isTransient, type Machine, type Problem, type Session } from "../api/http";
+import type { Machine, Session } from "../api/http";
+import { isTransient, type Problem } from "../api/problem";
+import { RetryBudget } from "../api/retry";
 import { viewportCells } from "../terminal/geometry";
 import { Pane, type PaneOwner } from "../terminal/pane";
 import { clearToast, showToast } from "./toast";
 
-// Long enough for a restarted server or relay to come back.
-const REATTACH_FOR_MS = 20_000;
-const REATTACH_EVERY_MS = 700;
+// Long enough for a restarted server or relay to come back, or a dead owner's lease to run out.
+const ATTACH_FOR_MS = 20_000;
 
 export type Link = { state: "attaching" } | { state: "live" } | { state: "detached" | "reattaching"; reason: Problem };
 
@@ -29,6 +30,8 @@ export class Tab implements PaneOwner {
   readonly layout = signal<Layout | undefined>(undefined);
   /** Unknown unless attached. */
   readonly control = signal<Control | undefined>(undefined);
+  /** Something was typed on the latest attachment, so a broken link may have lost the end of it. */
+  typed = false;
   readonly isWriter = computed(() => this.control.value === "yours");
   readonly name = computed(() => this.layout.value?.name ?? this.session.name);
   /** The terminals of the layout's panes, by pane id. */
@@ -36,7 +39,8 @@ export class Tab implements PaneOwner {
 
   private attachment?: Attachment;
   private retryTimer?: number;
-  private retryUntil = 0;
+  /** Set only until an attachment opens: one that was live is never reopened unasked. */
+  private budget?: RetryBudget;
   private takeIfFree = false;
   /** We asked for control and have no answer yet. */
   private taking = false;
@@ -47,16 +51,15 @@ export class Tab implements PaneOwner {
     private readonly session: Session,
     private readonly onUnauthenticated: () => void,
   ) {
-    this.attach();
+    this.startAttaching();
   }
 
   reattach(): void {
     const link = this.link.value;
     if (link.state !== "detached") return;
     this.link.value = { ...link, state: "reattaching" };
-    this.retryUntil = Date.now() + REATTACH_FOR_MS;
     clearToast();
-    this.attach();
+    this.startAttaching();
   }
 
   probe(): void {
@@ -106,13 +109,21 @@ export class Tab implements PaneOwner {
     else if (!this.acceptsInput())
       showToast(`Not sent: you are observing. Choose “${CONTROL_LABELS[control]}” to type.`);
     else if (bytes.length > INPUT[kind].maxBytes) showToast(`Not sent: the limit is ${INPUT[kind].limit} at a time.`);
-    else this.attachment?.sendInput(kind, pane, bytes);
+    else {
+      this.typed = true;
+      this.attachment?.sendInput(kind, pane, bytes);
+    }
   }
 
   dispose(): void {
     clearTimeout(this.retryTimer);
     this.attachment?.close();
     for (const pane of this.panes.values()) pane.dispose();
+  }
+
+  private startAttaching(): void {
+    this.budget = new RetryBudget(ATTACH_FOR_MS, isTransient);
+    this.attach();
   }
 
   private attach(): void {
@@ -145,7 +156,8 @@ export class Tab implements PaneOwner {
     for (const info of layout.panes) {
       if (!this.panes.has(info.id)) this.panes.set(info.id, new Pane(info.id, info, this));
     }
-    this.retryUntil = 0;
+    this.budget = undefined;
+    if (this.link.value.state !== "live") this.typed = false;
     batch(() => {
       this.layout.value = layout;
       if (this.link.value.state !== "live") this.link.value = { state: "live" };
@@ -160,15 +172,17 @@ export class Tab implements PaneOwner {
   }
 
   private detach(reason: Problem): void {
-    const retry = isTransient(reason) && Date.now() < this.retryUntil;
+    const pauseMs = this.budget?.pause(reason);
+    const retry = pauseMs !== undefined;
     this.attachment = undefined;
-    this.taking = this.takeIfFree = false;
+    this.taking = false;
+    this.takeIfFree &&= retry;
     batch(() => {
       this.link.value = { state: retry ? "reattaching" : "detached", reason };
       this.control.value = undefined;
       this.silent.value = false;
     });
-    if (retry) this.retryTimer = setTimeout(() => this.attach(), REATTACH_EVERY_MS);
+    if (retry) this.retryTimer = setTimeout(() => this.attach(), pauseMs);
     if (reason.code === "unauthenticated") this.onUnauthenticated();
   }
 }

@@ -1,7 +1,9 @@
-import { batch, computed, signal } from "@preact/signals";
-import { ApiError, Client, type Deployment, type Machine, type Session } from "../api/http";
+import { batch, computed, effect, signal } from "@preact/signals";
+import { Client, type Deployment, type Machine, type Session } from "../api/http";
+import { ApiError } from "../api/problem";
 import { viewportCells } from "../terminal/geometry";
 import { onWake } from "./browser";
+import { Nodes } from "./nodes";
 import { Polled } from "./polled";
 import { Tab } from "./tab";
 import { clearToast } from "./toast";
@@ -9,9 +11,10 @@ import { clearToast } from "./toast";
 const MAX_TABS = 16;
 const POLL_MACHINES_MS = 1_500;
 
-/** Where the user is: in a tab, or else on the Machines page. */
+/** Where the user is: in a tab, on the Nodes page, or else on the Machines page. */
 interface Place {
   tabId?: number;
+  nodes?: boolean;
   machineId?: string;
 }
 
@@ -19,6 +22,7 @@ interface Place {
 export class Workspace {
   readonly client: Client;
   readonly machines = new Polled(() => this.client.machines(), POLL_MACHINES_MS);
+  readonly nodes: Nodes;
   readonly tabs = signal<Tab[]>([]);
   readonly place = signal<Place>({});
   readonly shownTab = computed(() => this.tabs.value.find((tab) => tab.id === this.place.value.tabId));
@@ -30,8 +34,14 @@ export class Workspace {
     private readonly onUnauthenticated: () => void,
   ) {
     this.client = new Client(key, onUnauthenticated);
+    this.nodes = new Nodes(this.client);
     const { signal } = this.lifetime;
     signal.addEventListener("abort", this.machines.start());
+    // A tab shows nothing of the nodes.
+    signal.addEventListener(
+      "abort",
+      effect(() => (this.shownTab.value ? undefined : this.nodes.list.start())),
+    );
     onWake(() => {
       for (const tab of this.tabs.value) tab.probe();
     }, signal);
@@ -46,6 +56,10 @@ export class Workspace {
 
   showMachines(machineId = this.place.value.machineId): void {
     this.go({ machineId });
+  }
+
+  showNodes(): void {
+    this.go({ nodes: true, machineId: this.place.value.machineId });
   }
 
   showTab(tab: Tab): void {
@@ -63,9 +77,9 @@ export class Workspace {
     return tab;
   }
 
-  async newSession(machine: Machine, name = ""): Promise<void> {
+  async newSession(machine: Machine, name: string, left: AbortSignal): Promise<void> {
     this.requireRoom();
-    const session = await this.client.newSession(machine.id, name, viewportCells.value);
+    const session = await this.client.newSession(machine.id, name, viewportCells.value, left);
     if (!this.lifetime.signal.aborted) this.openSession(machine, session).takeControlIfFree();
   }
 
@@ -93,8 +107,8 @@ export class Workspace {
   }
 
   private go(place: Place): void {
-    const { tabId, machineId } = this.place.value;
-    if (place.tabId === tabId && place.machineId === machineId) return;
+    const { tabId, nodes, machineId } = this.place.value;
+    if (place.tabId === tabId && place.nodes === nodes && place.machineId === machineId) return;
     clearToast();
     this.place.value = place;
     history.pushState(place, "");

@@ -8,14 +8,25 @@ export function Message({ text }: { text: string }) {
   );
 }
 
+interface AlertProps {
+  heading?: string;
+  message?: string;
+  /** Nothing is known to have failed. */
+  caution?: boolean;
+  children?: ComponentChildren;
+}
+
 /** Shows nothing without a message. Children are actions. */
-export function Alert({ message, children }: { message?: string; children?: ComponentChildren }) {
+export function Alert({ heading, message, caution, children }: AlertProps) {
   if (!message) return null;
   return (
-    <div class="alert" role="alert">
-      <Icon name="alert" />
-      <Message text={message} />
-      {children}
+    <div class={caution ? "alert caution" : "alert"} role="alert">
+      <div class="alert-text">
+        <Icon name="alert" />
+        {heading && <h3>{heading}</h3>}
+        <Message text={message} />
+      </div>
+      <div class="actions">{children}</div>
     </div>
   );
 }

@@ -2,11 +2,16 @@ export function count(n: number, noun: string): string {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }
 
+/** In its largest whole unit. */
+export function timeSince(time: string): string {
+  const seconds = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 1000));
+  if (seconds >= 86_400) return count(Math.floor(seconds / 86_400), "day");
+  if (seconds >= 3_600) return count(Math.floor(seconds / 3_600), "hour");
+  return seconds >= 60 ? `${Math.floor(seconds / 60)} min` : `${seconds} s`;
+}
+
 export function timeAgo(time: string): string {
-  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
-  if (minutes >= 24 * 60) return `${count(Math.floor(minutes / (24 * 60)), "day")} ago`;
-  if (minutes >= 60) return `${count(Math.floor(minutes / 60), "hour")} ago`;
-  return minutes >= 1 ? `${minutes} min ago` : "just now";
+  return Date.now() - Date.parse(time) >= 60_000 ? `${timeSince(time)} ago` : "just now";
 }
 
 export function shellQuote(word: string): string {

@@ -8,6 +8,7 @@ const PATHS = {
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   machine: "M2 2.5h12V7H2zM2 9h12v4.5H2zM4.5 4.75h.01M4.5 11.25h.01",
   more: "M3.5 8a.5.5 0 1 1 0-.01M8.5 8a.5.5 0 1 1 0-.01M13.5 8a.5.5 0 1 1 0-.01",
+  nodes: "M6 2h4v4H6zM1.5 10h4v4h-4zM10.5 10h4v4h-4zM8 6v2M3.5 10V8h9v2",
   plus: "M8 3v10M3 8h10",
   prompt: "M3 4.5L6.5 8 3 11.5M8.5 11.5H13",
   release: "M4 7.5h8v6H4zM5.5 7.5V5a2.5 2.5 0 0 1 4.8-1",

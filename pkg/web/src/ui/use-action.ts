@@ -1,30 +1,43 @@
-import { useState } from "preact/hooks";
-import { asProblem } from "../api/http";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { asProblem, isAmbiguous, type Problem } from "../api/problem";
+import { showToast } from "../state/toast";
 
-/** Runs a user's request one at a time, and keeps its progress and its error for display. */
+/** Reads a form's trimmed fields by name. */
+export type FormField = (name: string) => string;
+
+export type Action = ReturnType<typeof useAction>;
+
+/**
+ * Runs a user's request one at a time, and keeps its progress and its problem for display.
+ * The request gets a signal that aborts when the user leaves, after which it must start no new attempt.
+ */
 export function useAction() {
   const [busy, setBusy] = useState(false);
-  const [error, setError] = useState("");
+  const [problem, setProblem] = useState<Problem | undefined>(undefined);
+  const mounted = useMemo(() => new AbortController(), []);
+  useLayoutEffect(() => () => mounted.abort(), [mounted]);
 
-  async function run(action: () => unknown) {
+  async function run(action: (left: AbortSignal) => unknown) {
     if (busy) return;
     setBusy(true);
-    setError("");
+    setProblem(undefined);
     try {
-      await action();
+      await action(mounted.signal);
     } catch (thrown) {
-      setError(asProblem(thrown).message);
+      const failure = asProblem(thrown);
+      setProblem(failure);
+      // Whoever has moved on must still hear that it may have happened.
+      if (mounted.signal.aborted && isAmbiguous(failure)) showToast(failure.message);
     } finally {
       setBusy(false);
     }
   }
 
-  /** A submit handler. The action reads the form's trimmed fields by name. */
-  const submit = (action: (field: (name: string) => string) => unknown) => (event: Event) => {
+  const submit = (action: (field: FormField, left: AbortSignal) => unknown) => (event: Event) => {
     event.preventDefault();
     const form = new FormData(event.currentTarget as HTMLFormElement);
-    void run(() => action((name) => String(form.get(name) ?? "").trim()));
+    void run((left) => action((name) => String(form.get(name) ?? "").trim(), left));
   };
 
-  return { busy, error, run, submit };
+  return { busy, problem, run, submit, dismiss: () => setProblem(undefined) };
 }

@@ -1,26 +1,46 @@
-import type { Client, Enrollment } from "../../api/http";
-import { FormDialog } from "../../ui/dialog";
+import { useRef } from "preact/hooks";
+import type { Enrollment, Machine } from "../../api/http";
+import type { Workspace } from "../../state/workspace";
 import { Field } from "../../ui/field";
+import type { FormField } from "../../ui/use-action";
+import { ChangeDialog } from "../change-dialog";
 
 interface Props {
-  client: Client;
+  workspace: Workspace;
   onAdded(enrollment: Enrollment): Promise<void>;
   onClose(): void;
 }
 
-export function AddMachine({ client, onAdded, onClose }: Props) {
-  async function add(field: (name: string) => string) {
-    const enrollment = await client.addMachine({
+export function AddMachine({ workspace, onAdded, onClose }: Props) {
+  const submitted = useRef("");
+
+  async function add(field: FormField, left: AbortSignal) {
+    submitted.current = field("name");
+    const machine = {
       name: field("name"),
       user: field("user"),
       tmux_socket: field("tmux_socket") || undefined,
       tmux: field("tmux") || undefined,
-    });
-    await onAdded(enrollment);
+    };
+    await onAdded(await workspace.client.addMachine(machine, left));
+  }
+
+  function describe(machines: Machine[]) {
+    const name = submitted.current;
+    const machine = machines.find((listed) => listed.name === name);
+    if (!machine) return `${name} is not listed.`;
+    return machine.state === "pending" ? `${name} is listed. Open it to get a new token.` : `${name} is listed.`;
   }
 
   return (
-    <FormDialog title="Add Machine" verb="Continue" onSubmit={add} onClose={onClose}>
+    <ChangeDialog
+      workspace={workspace}
+      title="Add Machine"
+      verb="Continue"
+      outcome={{ source: workspace.machines, describe }}
+      onSubmit={add}
+      onClose={onClose}
+    >
       <Field
         label="Name"
         name="name"
@@ -46,6 +66,6 @@ export function AddMachine({ client, onAdded, onClose }: Props) {
           <Field label="tmux path" name="tmux" hint="The program to run. Leave it empty to have it found." />
         </div>
       </details>
-    </FormDialog>
+    </ChangeDialog>
   );
 }

@@ -2,8 +2,10 @@ import { type Enrollment, pageBase } from "../../api/http";
 import type { Workspace } from "../../state/workspace";
 import { Copyable } from "../../ui/copyable";
 import { Dialog } from "../../ui/dialog";
+import { Alert } from "../../ui/feedback";
 import { count, shellQuote } from "../../ui/format";
 import { Icon, Spinner } from "../../ui/icons";
+import { describePending } from "./pending";
 import { type Presence, presenceOf } from "./presence";
 
 const PROGRESS: Record<Presence, string> = {
@@ -30,6 +32,9 @@ export function EnrollSteps({ workspace, enrollment, onClose }: Props) {
 
   return (
     <Dialog title={`Connect ${enrollment.name}`} wide onClose={onClose}>
+      {machine?.pending_on && (
+        <Alert caution heading="Re-enrollment is pending" message={describePending(machine.pending_on)} />
+      )}
       <ol class="steps">
         <li>
           <h3>Run this on the Machine</h3>

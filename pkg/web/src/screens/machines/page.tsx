@@ -1,12 +1,14 @@
 import { useRef, useState } from "preact/hooks";
 import type { Enrollment } from "../../api/http";
 import type { Workspace } from "../../state/workspace";
-import { Alert, Empty, Loading } from "../../ui/feedback";
+import { Empty, Loading } from "../../ui/feedback";
 import { Icon } from "../../ui/icons";
+import { ProblemAlert, ReadAgain } from "../problem";
 import { AddMachine } from "./add-machine";
 import { MachineDetail } from "./detail";
 import { EnrollSteps } from "./enroll-steps";
 import { MachineList } from "./list";
+import { Pending } from "./pending";
 
 /** The Machines, and beside them the sessions of the chosen one. */
 export function MachinesPage({ workspace }: { workspace: Workspace }) {
@@ -48,9 +50,14 @@ export function MachinesPage({ workspace }: { workspace: Workspace }) {
           <footer>OwlMux {workspace.deployment.version}</footer>
         </aside>
       )}
-      <div class="machine-column">
+      <div class="page-column">
         <div class="stack">
-          <Alert message={problem?.message} />
+          <ProblemAlert workspace={workspace} problem={problem}>
+            <ReadAgain source={workspace.machines}>Retry</ReadAgain>
+          </ProblemAlert>
+          {workspace.nodes.pendingRemovals.value.map((removal) => (
+            <Pending key={removal} workspace={workspace} change="Removal" {...removal} />
+          ))}
           {!machines && !problem && <Loading>Loading Machines…</Loading>}
           {machines?.length === 0 && (
             <Empty icon="machine" title="No Machines yet">
@@ -61,7 +68,7 @@ export function MachinesPage({ workspace }: { workspace: Workspace }) {
           {shown && <MachineDetail key={shown.id} workspace={workspace} machine={shown} onEnrollment={showSteps} />}
         </div>
       </div>
-      {adding && <AddMachine client={workspace.client} onAdded={showSteps} onClose={() => setAdding(false)} />}
+      {adding && <AddMachine workspace={workspace} onAdded={showSteps} onClose={() => setAdding(false)} />}
       {enrollment && (
         <EnrollSteps workspace={workspace} enrollment={enrollment} onClose={() => setEnrollment(undefined)} />
       )}

@@ -1,31 +1,43 @@
 import { useId, useLayoutEffect, useMemo } from "preact/hooks";
 import type { Machine, Session } from "../../api/http";
+import { isAmbiguous, isTransient } from "../../api/problem";
 import { Polled } from "../../state/polled";
 import type { Workspace } from "../../state/workspace";
-import { Alert, Empty, Loading } from "../../ui/feedback";
+import { Empty, Loading } from "../../ui/feedback";
 import { VERBATIM } from "../../ui/field";
 import { count, timeAgo } from "../../ui/format";
 import { Icon, Spinner } from "../../ui/icons";
-import { useAction } from "../../ui/use-action";
+import type { Action } from "../../ui/use-action";
+import { ProblemAlert, ReadAgain } from "../problem";
 
 const POLL_SESSIONS_MS = 2_000;
 
-export function SessionChooser({ workspace, machine }: { workspace: Workspace; machine: Machine }) {
+interface Props {
+  workspace: Workspace;
+  machine: Machine;
+  opening: Action;
+}
+
+export function SessionChooser({ workspace, machine, opening }: Props) {
   const polled = useMemo(
     () => new Polled(() => workspace.client.sessions(machine.id), POLL_SESSIONS_MS),
     [workspace, machine.id],
   );
-  useLayoutEffect(() => polled.start(), [polled]);
-  const opening = useAction();
-  const retrying = useAction();
+  const ambiguous = isAmbiguous(opening.problem);
+  // Starting reads at once: a new owner voids the last one's retry_after, and an unknown outcome needs a fresh list.
+  useLayoutEffect(() => polled.start(), [polled, machine.epoch, ambiguous]);
   const problem = polled.problem.value;
   const sessions = problem ? undefined : polled.value.value;
+  // A refusal that could pass by itself has passed once the list can be read again.
+  useLayoutEffect(() => {
+    if (!problem && opening.problem && isTransient(opening.problem)) opening.dismiss();
+  }, [problem]);
 
   return (
     <section class="stack" aria-label="Sessions">
       <div class="sessions-header">
         <h2>Sessions</h2>
-        <form onSubmit={opening.submit((field) => workspace.newSession(machine, field("name")))}>
+        <form onSubmit={opening.submit((field, left) => workspace.newSession(machine, field("name"), left))}>
           <input type="text" name="name" aria-label="Session name" placeholder="Name (optional)" {...VERBATIM} />
           <button type="submit" class="button primary" aria-disabled={opening.busy}>
             {opening.busy ? <Spinner /> : <Icon name="plus" />}
@@ -33,17 +45,15 @@ export function SessionChooser({ workspace, machine }: { workspace: Workspace; m
           </button>
         </form>
       </div>
-      <Alert message={opening.error} />
-      <Alert message={problem?.message}>
-        <button
-          type="button"
-          class="button small"
-          aria-disabled={retrying.busy}
-          onClick={() => retrying.run(() => polled.refresh())}
-        >
-          Retry
-        </button>
-      </Alert>
+      <ProblemAlert
+        workspace={workspace}
+        problem={opening.problem?.code === problem?.code ? undefined : opening.problem}
+      >
+        {ambiguous && <ReadAgain source={polled}>Refresh the list</ReadAgain>}
+      </ProblemAlert>
+      <ProblemAlert workspace={workspace} problem={problem}>
+        <ReadAgain source={polled}>Retry</ReadAgain>
+      </ProblemAlert>
       {!sessions && !problem && <Loading>Asking tmux…</Loading>}
       {sessions?.length === 0 && (
         <Empty icon="prompt" title="No sessions yet">

@@ -1,9 +1,12 @@
-import type { Problem } from "../../api/http";
+import { isAmbiguous, isTransient, type Problem } from "../../api/problem";
 import type { Tab } from "../../state/tab";
 import type { Workspace } from "../../state/workspace";
-import { Alert, Dot, Message } from "../../ui/feedback";
+import { Dot, Message } from "../../ui/feedback";
 import { Spinner } from "../../ui/icons";
 import { useAction } from "../../ui/use-action";
+import { HEADINGS, OwnerLink, ProblemAlert } from "../problem";
+
+const KEYS_IN_DOUBT = "Your last keys may not have arrived, and are not sent again.";
 
 interface Props {
   workspace: Workspace;
@@ -17,7 +20,10 @@ interface Props {
  * It leaves the focus alone: someone still typing must not press its buttons by accident.
  */
 export function Detached({ workspace, tab, reason, trying }: Props) {
-  const { busy, error, run } = useAction();
+  const { busy, problem, run } = useAction();
+  const heading = HEADINGS[reason.code];
+  // For a broken hop, the server's message says so itself.
+  const keysInDoubt = tab.typed && isTransient(reason) && reason.code !== "owner_unreachable";
   const gone = reason.code === "ended" || reason.code === "replaced";
 
   function reattach() {
@@ -32,13 +38,15 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
           <Dot tone={trying ? "waiting" : "bad"} />
           Detached
         </h2>
-        <Message text={reason.message} />
+        {heading && <h3>{heading}</h3>}
+        <Message text={keysInDoubt ? `${reason.message} ${KEYS_IN_DOUBT}` : reason.message} />
       </div>
       <div class="actions">
         <p class="progress" role="status">
           {trying && <Spinner />}
           {trying && "Trying…"}
         </p>
+        <OwnerLink workspace={workspace} problem={reason} />
         <button
           type="button"
           class={gone ? "button small" : "button small primary"}
@@ -52,12 +60,18 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
           type="button"
           class={gone ? "button small primary" : "button small"}
           aria-disabled={busy}
-          onClick={() => run(() => workspace.newSession(tab.machine))}
+          onClick={() => run((left) => workspace.newSession(tab.machine, "", left))}
         >
           New session
         </button>
       </div>
-      <Alert message={error} />
+      <ProblemAlert workspace={workspace} problem={problem}>
+        {isAmbiguous(problem) && (
+          <button type="button" class="button small" onClick={() => workspace.showMachines(tab.machine.id)}>
+            Show sessions
+          </button>
+        )}
+      </ProblemAlert>
     </section>
   );
 }

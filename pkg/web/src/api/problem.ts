@@ -1,0 +1,33 @@
+// What went wrong, and what that allows the page to do next.
+
+/** An error from the server, or one of the page's own. Only the page uses the code `no_server`. */
+export interface Problem {
+  code: string;
+  message: string;
+  /** Seconds. */
+  retry_after?: number;
+}
+
+export class ApiError extends Error implements Problem {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly retry_after?: number,
+  ) {
+    super(message);
+  }
+}
+
+export function asProblem(error: unknown): Problem {
+  return error instanceof ApiError ? error : { code: "internal", message: String(error) };
+}
+
+/** Whether the problem may pass by itself, as it does while a relay or the server restarts. */
+export function isTransient({ code }: Problem): boolean {
+  return ["no_server", "unreachable", "temporarily_unavailable", "owner_unreachable"].includes(code);
+}
+
+/** Whether the request may have taken effect, so that only the user may repeat it. */
+export function isAmbiguous(problem: Problem | undefined): boolean {
+  return problem?.code === "operation_ambiguous";
+}
