@@ -21,8 +21,8 @@ type Postgres struct {
 // NewPostgres uses pool for claims, and connections like pool's for the lease.
 func NewPostgres(ctx context.Context, pool *pgxpool.Pool) (*Postgres, error) {
 	config := pool.Config()
-	// One is in use. The rest is room for silent ones, which pgx takes 15 s to give up.
-	config.MinConns, config.MaxConns, config.MaxConnIdleTime = 0, 64, time.Minute
+	// One is in use. The rest is room for renewals that overlap, and for silent ones being given up.
+	config.MinConns, config.MaxConns, config.MaxConnIdleTime = 0, 16, time.Minute
 	config.ConnConfig.RuntimeParams["application_name"] = "owlmux-lease"
 	// A failed renewal is retried anyway; a ping first would double its round trips.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }

@@ -1,17 +1,12 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/migrations"
@@ -19,12 +14,6 @@ import (
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/keyring"
-)
-
-const (
-	connectTimeout = 5 * time.Second
-	// pingTimeout is how long an idle connection has to prove that it still works.
-	pingTimeout = time.Second
 )
 
 // database is PostgreSQL, private or not, migrated and checked against the secret.
@@ -84,36 +73,6 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, log zer
 	}
 	db.closers = append(db.closers, db.ledger.Close)
 	return db, nil
-}
-
-func connect(ctx context.Context, address string, timing ownership.Timing) (*pgxpool.Pool, error) {
-	config, err := pgxpool.ParseConfig(address)
-	if err != nil {
-		// pgx's own message can quote a password that it failed to recognise.
-		return nil, errors.New("the database URL cannot be read; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, with special characters percent-encoded")
-	}
-	conn := config.ConnConfig
-	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
-	conn.RuntimeParams["default_transaction_isolation"] = "read committed"
-	// A node that freezes inside a transaction must not keep its row locks past its lease.
-	conn.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(min(timing.TTL/2, 5*time.Second).Milliseconds(), 10)
-	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
-	// pgx would keep a broken connection's place in the pool for 15 s, to hear it out.
-	config.BeforeClose = func(c *pgx.Conn) {
-		if c.IsClosed() {
-			_ = c.PgConn().Conn().Close()
-		}
-	}
-
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	if err := pool.Ping(ctx); err != nil {
-		pool.Close()
-		return nil, fmt.Errorf("cannot reach PostgreSQL: %w; start it, or correct --database-url", err)
-	}
-	return pool, nil
 }
 
 func (db *database) close() {
