@@ -54,6 +54,13 @@ CREATE TABLE withdrawals (
     incarnation uuid NOT NULL
 );
 
+-- The ids of recent requests, which a browser may send twice.
+CREATE TABLE requests (
+    id          uuid PRIMARY KEY,
+    received_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX requests_received_at ON requests (received_at);
+
 -- +goose StatementBegin
 CREATE FUNCTION grant_lease(incarnation uuid, ttl interval, node uuid, node_name text, address text, node_settings jsonb, schema_version bigint,
     OUT outcome text, OUT other_name text, OUT other_settings jsonb, OUT wait interval) LANGUAGE plpgsql AS $$

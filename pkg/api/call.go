@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/workspace"
@@ -71,10 +73,13 @@ func (s *Server) serve(pattern string, e endpoint) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := readBody(r, e.maxBody)
+		ctx, cancel := context.WithTimeoutCause(r.Context(), timeout, problem.ErrBusy)
+		defer cancel()
+		if id := r.Header.Get("Request-Id"); err == nil && id != "" && r.Method != http.MethodGet {
+			err = s.refuseRepeat(ctx, id)
+		}
 		var result reply
 		if err == nil {
-			ctx, cancel := context.WithTimeoutCause(r.Context(), timeout, problem.ErrBusy)
-			defer cancel()
 			result, err = s.route(ctx, pattern, e, call{Target: r.PathValue("target"), Query: r.URL.Query(), Body: body})
 		}
 		switch {
@@ -86,6 +91,16 @@ func (s *Server) serve(pattern string, e endpoint) http.Handler {
 			writeJSON(w, result.Status, result.JSON)
 		}
 	})
+}
+
+// refuseRepeat comes before any other refusal, which would say that nothing was done.
+func (s *Server) refuseRepeat(ctx context.Context, header string) error {
+	id, err := uuid.Parse(header)
+	if err != nil {
+		return problem.New(problem.Invalid, "Request-Id must be a UUID, or 32 hexadecimal digits. Send a fresh one, or none.")
+	}
+	f, _ := s.Fleet()
+	return f.Catalog.SpendRequestID(ctx, id)
 }
 
 func (s *Server) route(ctx context.Context, pattern string, e endpoint, c call) (_ reply, err error) {
