@@ -22,19 +22,19 @@ func TestSecondMachineInThreeSteps(t *testing.T) {
 
 	// 1. Add the Machine.
 	m := s.AddMachine("far away/1", tmux)
-	wantEqual(t, "state", s.Machine(m.Name).State, catalog.Pending)
+	rig.WantEqual(t, "state", s.Machine(m.Name).State, catalog.Pending)
 
 	// 2. Run the relay, and paste the token.
 	enroll := rig.Start(t, nil, "owlmux-relay", m.EnrollArgs()...)
 	fmt.Fprintf(enroll.Stdin, "  %s \r\n", strings.ToUpper(string(m.Invitation.Token)))
 	enroll.WaitFor(m.Invitation.AuthorizedKey)
 	enroll.WaitFor(ssh.FingerprintSHA256(m.SSHD.HostKey()))
-	wantEqual(t, "state", s.Machine(m.Name).State, catalog.Verifying)
+	rig.WantEqual(t, "state", s.Machine(m.Name).State, catalog.Verifying)
 
 	// Confirming too early is explained, and costs nothing.
 	fmt.Fprintln(enroll.Stdin, "yes")
 	enroll.WaitFor("authorized_keys holds the OwlMux key")
-	wantEqual(t, "state", s.Machine(m.Name).State, catalog.Verifying)
+	rig.WantEqual(t, "state", s.Machine(m.Name).State, catalog.Verifying)
 
 	// 3. Authorize the key, and confirm.
 	rig.Check(t, m.SSHD.Authorize(m.Invitation.AuthorizedKey))
@@ -46,12 +46,12 @@ func TestSecondMachineInThreeSteps(t *testing.T) {
 	tab.TakeOver(0, 0)
 	tab.Type(pane, "echo $((6*7))\r")
 	tab.WaitText(pane, "42")
-	wantEqual(t, "the state's mode", rig.Must(os.Stat(filepath.Join(m.State, "relay.json")))(t).Mode(), 0o600)
+	rig.WantEqual(t, "the state's mode", rig.Must(os.Stat(filepath.Join(m.State, "relay.json")))(t).Mode(), 0o600)
 
 	s.CLI("", "machines", "remove", m.Name).Succeeds()
 	tab.WaitEnd(problem.NotFound)
 	m.Relay.WaitFor("does not accept this relay's key")
-	wantEqual(t, "the pane after removal", tmux.Format(pane, "#{pane_dead}"), "0")
+	rig.WantEqual(t, "the pane after removal", tmux.Format(pane, "#{pane_dead}"), "0")
 }
 
 func TestBadEnrollments(t *testing.T) {
@@ -77,7 +77,7 @@ func TestBadEnrollments(t *testing.T) {
 	m.Enroll(token, "--server", s.URL+"/wrong").Fails("exact URL")
 	m.Enroll(token, "--state", other.State).Fails("another Machine", "still good")
 	rig.Run(t, nil, "", "owlmux-relay", "run", "--state", m.State).Fails("no relay is enrolled", "owlmux-relay enroll")
-	wantEqual(t, "state", s.Machine("m").State, catalog.Pending)
+	rig.WantEqual(t, "state", s.Machine("m").State, catalog.Pending)
 
 	m.Enroll(token).Fails("sshd refused the login", "machines reenroll")
 	rig.Check(t, m.SSHD.Authorize(m.Invitation.AuthorizedKey))
@@ -103,7 +103,7 @@ func TestBadEnrollments(t *testing.T) {
 	m.Enroll("\n'"+token+"'\r\n", "--server", s.URL+"/", "--sshd", strings.Replace(m.SSHDAddr, "127.0.0.1", "localhost", 1)).Succeeds()
 	m.StartRelay()
 	m.Enroll(token).Fails("already been used")
-	wantEqual(t, "the other Machine is online", s.Machine("other").Online, true)
+	rig.WantEqual(t, "the other Machine is online", s.Machine("other").Online, true)
 
 	s.CLI("", "machines", "add", "M", "--user", "x").Fails("exists already", "conflict")
 	s.CLI("", "machines", "add", "a\nb", "--user", "x").Fails("control characters")
@@ -147,7 +147,7 @@ func TestRelayIsBoundToItsOriginAndCannotDisplaceALiveOne(t *testing.T) {
 	s := rig.NewServer(t)
 	m := s.NewMachine("m", rig.NewTmux(t))
 	rig.Start(t, nil, "owlmux-relay", "run", "--state", m.State).WaitFor("Another connection holds this Machine")
-	wantEqual(t, "epoch", s.Machine("m").Epoch, 1)
+	rig.WantEqual(t, "epoch", s.Machine("m").Epoch, 1)
 	m.Relay.Kill()
 	s.WaitOnline("m", 1)
 

@@ -24,18 +24,18 @@ func TestPrivateDatabaseAndServerRecoverFromKill(t *testing.T) {
 	s.WaitFor("PostgreSQL is back")
 	s.WaitOnline(machine, 0)
 	tab.Type(pane, "1")
-	waitReceived(t, received, "1")
+	rig.WaitReceived(t, received, "1")
 
 	s.Kill()
 	tab.Wait("the socket closes", func(v *rig.View) bool { return v.Closed })
 	s.Start()
-	wantEqual(t, "epoch, with no wait for the old lease", s.Machine(machine).Epoch, 2)
-	wantEqual(t, "nodes", len(rig.Must(s.API.Nodes(t.Context()))(t)), 1)
+	rig.WantEqual(t, "epoch, with no wait for the old lease", s.Machine(machine).Epoch, 2)
+	rig.WantEqual(t, "nodes", len(rig.Must(s.API.Nodes(t.Context()))(t)), 1)
 	tab = s.Open(machine, session)
 	tab.WaitControl(workspace.Free)
 	tab.TakeOver(0, 0)
 	tab.Type(pane, "2")
-	waitReceived(t, received, "12")
+	rig.WaitReceived(t, received, "12")
 }
 
 // tmux keeps a control client whose output it cannot deliver, and stops the program for it.
@@ -72,20 +72,21 @@ func TestFrozenNodeWritesNothingAfterALateRenewal(t *testing.T) {
 	tab := s.Attach("m", "work")
 	tab.TakeOver(0, 0)
 	tab.Type(pane, "early")
-	waitReceived(t, received, "early")
+	rig.WaitReceived(t, received, "early")
 
 	// PostgreSQL grants a renewal, and the node freezes before it hears.
 	db.Hold()
 	rig.Eventually(t, "a renewal's reply is held", func() bool { _, held := db.Replies(); return held > 0 })
 	s.Signal(syscall.SIGSTOP)
+	// The relay cannot dial again to muddle the count.
+	m.Relay.Signal(syscall.SIGSTOP)
 	pool := db.Pool()
 	rig.Eventually(t, "the lease has run out", func() (expired bool) {
 		rig.Check(t, pool.QueryRow(t.Context(), `SELECT bool_and(expires_at < clock_timestamp()) FROM incarnations`).Scan(&expired))
 		return expired
 	})
 
-	// It wakes to a good reply and to waiting keys. The relay cannot return to muddle the count.
-	m.Relay.Signal(syscall.SIGSTOP)
+	// It wakes to a good reply and to waiting keys.
 	sent, _ := link.Replies()
 	for range 50 {
 		tab.Type(pane, "late")
@@ -95,12 +96,12 @@ func TestFrozenNodeWritesNothingAfterALateRenewal(t *testing.T) {
 	tab.WaitEnd(problem.TemporarilyUnavailable)
 	s.WaitFor("new lease obtained")
 	sentAfter, _ := link.Replies()
-	wantEqual(t, "bytes written toward the Machine after the deadline", sentAfter-sent, 0)
+	rig.WantEqual(t, "bytes written toward the Machine after the deadline", sentAfter-sent, 0)
 
 	m.Relay.Signal(syscall.SIGCONT)
 	s.WaitOnline("m", 1)
 	rig.Check(t, s.API.Send(t.Context(), "m", "work", []byte("!"), false))
-	waitReceived(t, received, "early!")
+	rig.WaitReceived(t, received, "early!")
 }
 
 func TestNodeWithoutItsDatabaseFencesAndReturns(t *testing.T) {
@@ -114,7 +115,7 @@ func TestNodeWithoutItsDatabaseFencesAndReturns(t *testing.T) {
 	tab.WaitEnd(problem.TemporarilyUnavailable)
 	for path, want := range map[string]int{"/health": http.StatusOK, "/ready": http.StatusServiceUnavailable} {
 		status, _ := get(t, s.URL+path, "")
-		wantEqual(t, path, status, want)
+		rig.WantEqual(t, path, status, want)
 	}
 	db.Start()
 	s.WaitOnline(machine, 1)

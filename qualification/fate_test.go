@@ -29,7 +29,7 @@ func TestFateIsReportedByTheMachine(t *testing.T) {
 	tab = s.Attach(machine, "second")
 	tmux.Run("kill-session", "-t", "second")
 	tab.WaitEnd(problem.Ended)
-	wantEqual(t, "clients", tmux.Clients(), 0)
+	rig.WantEqual(t, "clients", tmux.Clients(), 0)
 
 	// A missing socket is not the end of a session.
 	pid := rig.Must(strconv.Atoi(tmux.Format("first", "#{pid}")))(t)
@@ -44,9 +44,9 @@ func TestFateIsReportedByTheMachine(t *testing.T) {
 
 	// The new server has a session with the same id and name.
 	tmux.NewShell("first")
-	wantEqual(t, "id", s.Session(machine, "first").ID, first.ID)
+	rig.WantEqual(t, "id", s.Session(machine, "first").ID, first.ID)
 	s.Open(machine, first).WaitEnd(problem.Replaced)
-	wantEqual(t, "when the new session was last attached", tmux.Format("first", "#{session_last_attached}"), "")
+	rig.WantEqual(t, "when the new session was last attached", tmux.Format("first", "#{session_last_attached}"), "")
 }
 
 func TestAttachingLeavesTmuxAsItWas(t *testing.T) {
@@ -64,5 +64,5 @@ func TestAttachingLeavesTmuxAsItWas(t *testing.T) {
 	tab.WaitText(pane, "pasted")
 	tab.Close()
 	rig.Eventually(t, "our client has left", func() bool { return tmux.Clients() == 0 })
-	wantEqual(t, "tmux's settings", settings(), before)
+	rig.WantEqual(t, "tmux's settings", settings(), before)
 }

@@ -67,7 +67,7 @@ func TestViewFollowsChangesMadeInTmux(t *testing.T) {
 		})
 	}
 
-	wantEqual(t, "a capture", strings.TrimSpace(rig.Must(s.API.Capture(t.Context(), machine, first, 0))(t).Text), "$")
+	rig.WantEqual(t, "a capture", strings.TrimSpace(rig.Must(s.API.Capture(t.Context(), machine, first, 0))(t).Text), "$")
 
 	tmux.Run("split-window", "-h", "-t", first)
 	waitPanes("%0@0+40 %1@41+39")
@@ -90,18 +90,18 @@ func TestViewFollowsChangesMadeInTmux(t *testing.T) {
 	if tmux.Format(first, "#{version}") == "3.2a" {
 		// There the death itself can crash tmux, if we are still attached.
 		tab.WaitEnd(problem.TmuxTooOld)
-		wantEqual(t, "clients", tmux.Clients(), 0)
+		rig.WantEqual(t, "clients", tmux.Clients(), 0)
 		return
 	}
 	tmux.Run("send-keys", "-t", "%2", "Enter")
 	tab.Wait("the pane is dead", func(v *rig.View) bool { return v.Layout.Panes[0].Dead })
 	for _, target := range []string{"%2", "日本語"} {
-		wantProblem(t, s.API.Send(t.Context(), machine, target, []byte("x"), false), problem.TmuxFailed)
+		rig.WantProblem(t, s.API.Send(t.Context(), machine, target, []byte("x"), false), problem.TmuxFailed)
 	}
 	tab.TakeOver(0, 0)
 	tab.Paste("%2", "this would crash tmux")
 	tab.WaitRefusals(problem.TmuxFailed)
-	wantEqual(t, "buffers left", tmux.Run("list-buffers"), "")
+	rig.WantEqual(t, "buffers left", tmux.Run("list-buffers"), "")
 }
 
 func TestManySessionsWithAwkwardNames(t *testing.T) {
@@ -112,7 +112,7 @@ func TestManySessionsWithAwkwardNames(t *testing.T) {
 	var tabs []*rig.Tab
 	for _, name := range names {
 		session := rig.Must(s.API.NewSession(t.Context(), machine, api.NewSession{Name: name}))(t)
-		wantEqual(t, "name", session.Name, name)
+		rig.WantEqual(t, "name", session.Name, name)
 		tabs = append(tabs, s.Open(machine, session.Identity))
 	}
 	for i, tab := range tabs {
@@ -121,7 +121,7 @@ func TestManySessionsWithAwkwardNames(t *testing.T) {
 		tab.WaitText(fmt.Sprint("%", i+1), fmt.Sprint("got", i))
 	}
 	_, err := s.API.NewSession(t.Context(), machine, api.NewSession{Name: "a b"})
-	wantProblem(t, err, problem.Conflict)
+	rig.WantProblem(t, err, problem.Conflict)
 	_, err = s.API.NewSession(t.Context(), machine, api.NewSession{Name: "a\nkill-server"})
-	wantProblem(t, err, problem.Invalid)
+	rig.WantProblem(t, err, problem.Invalid)
 }

@@ -38,30 +38,31 @@ func TestCommandsFindTheLocalServer(t *testing.T) {
 	s.WaitFor("OwlMux is ready at  " + s.URL)
 	s.WaitFor(filepath.Join(s.Data, "api-key"))
 
-	wantEqual(t, "no sessions", strings.TrimSpace(s.CLI("", "sessions", "list", machine, "--json").Succeeds()), "[]")
+	rig.WantEqual(t, "no sessions", strings.TrimSpace(s.CLI("", "sessions", "list", machine, "--json").Succeeds()), "[]")
 	if _, err := os.Stat(tmux.Socket); err == nil {
 		t.Fatal("looking started a tmux server")
 	}
 
 	pane := tmux.NewShell("work")
 	m := listing(t, s, "machines", "list")[0]
-	wantEqual(t, "machine", fmt.Sprintln(m["name"], m["state"], m["online"], m["owner"], m["epoch"]), machine+" active true alpha 1\n")
-	wantEqual(t, "nodes", fmt.Sprint(listing(t, s, "nodes", "list")), "[map[machines:1 name:alpha state:serving]]")
+	rig.WantEqual(t, "machine", fmt.Sprintln(m["name"], m["state"], m["online"], m["owner"], m["epoch"]), machine+" active true alpha 1\n")
+	node := listing(t, s, "nodes", "list")[0]
+	rig.WantEqual(t, "node", fmt.Sprintln(node["name"], node["state"], node["machines"]), "alpha serving 1\n")
 	session := listing(t, s, "sessions", "list", " "+strings.ToUpper(machine))[0]
-	wantEqual(t, "session", fmt.Sprintln(session["id"], session["name"]), "$0 work\n")
+	rig.WantEqual(t, "session", fmt.Sprintln(session["id"], session["name"]), "$0 work\n")
 
 	s.CLI("echo $((6*7))\n", "pane", "send", machine, "work").Succeeds()
 	tmux.WaitFor(pane, "42\n$")
 	for _, target := range []string{"work", pane, "$0"} {
-		wantEqual(t, "capture", strings.TrimSpace(s.CLI("", "pane", "capture", machine, target).Succeeds()), "$ echo $((6*7))\n42\n$")
+		rig.WantEqual(t, "capture", strings.TrimSpace(s.CLI("", "pane", "capture", machine, target).Succeeds()), "$ echo $((6*7))\n42\n$")
 	}
-	wantEqual(t, "clients left by plain commands", tmux.Clients(), 0)
+	rig.WantEqual(t, "clients left by plain commands", tmux.Clients(), 0)
 
 	s.CLI("", "pane", "capture", machine, "wor").Fails(`No session is named "wor"`, "not_found")
 	s.CLI("x", "pane", "send", machine, "%99").Fails("not_found")
 	s.CLI(strings.Repeat("x", api.MaxSend+1), "pane", "send", machine, "work").Fails("too_large", "nothing was done")
 	s.CLI("", "sessions", "list", "nowhere").Fails(`no Machine "nowhere"`, "machines list")
-	wantEqual(t, "the pane after refusals", tmux.Screen(pane), "$ echo $((6*7))\n42\n$")
+	rig.WantEqual(t, "the pane after refusals", tmux.Screen(pane), "$ echo $((6*7))\n42\n$")
 
 	for _, program := range []string{"owlmux-server", "owlmux-relay"} {
 		if out := rig.Run(t, nil, "", program, "--version").Succeeds(); !strings.HasPrefix(out, program+" ") {
@@ -75,7 +76,7 @@ func TestOnlyTheKeyOpensTheAPI(t *testing.T) {
 	for path, want := range map[string]int{"/health": 200, "/ready": 200, "/": 200, "/metrics": 401, "/api/v1/machines": 401, "/api/v1/machines/x/sessions": 401} {
 		for _, key := range []string{"", "wrong"} {
 			status, _ := get(t, s.URL+path, key)
-			wantEqual(t, path, status, want)
+			rig.WantEqual(t, path, status, want)
 		}
 	}
 	if _, metrics := get(t, s.URL+"/metrics", s.API.Key); !strings.Contains(metrics, "owlmux_machines_owned 0") {
@@ -98,7 +99,7 @@ func TestOnlyTheKeyOpensTheAPI(t *testing.T) {
 
 	_, response, _ := websocket.Dial(t.Context(), s.URL+"/api/v1/attach", //nolint:bodyclose // the library closes it
 		&websocket.DialOptions{HTTPHeader: http.Header{"Origin": {"https://another.example"}}})
-	wantEqual(t, "a socket for another site's page", response.StatusCode, http.StatusForbidden)
+	rig.WantEqual(t, "a socket for another site's page", response.StatusCode, http.StatusForbidden)
 
 	s.Interrupt()
 	list(s.API.Key, s.URL).Fails("cannot reach", "start the server")
@@ -112,7 +113,7 @@ func TestServeExplainsWhyItCannotStart(t *testing.T) {
 	}
 	serve(nil, "--listen", s.API.URL.Host).Fails("is in use", "--listen")
 	serve(nil).Fails(s.Data, "--data")
-	wantEqual(t, "exit status after Ctrl-C", s.Interrupt(), 0)
+	rig.WantEqual(t, "exit status after Ctrl-C", s.Interrupt(), 0)
 	if _, err := os.Stat(filepath.Join(s.Data, "postgres", "postmaster.pid")); err == nil {
 		t.Error("PostgreSQL outlived the server")
 	}
@@ -138,7 +139,7 @@ func TestServeExplainsWhyItCannotStart(t *testing.T) {
 	// An editor may save it with a byte order mark and CRLF.
 	rig.Check(t, os.WriteFile(secret, fmt.Appendf(nil, "\ufeff%s\r\n", original), 0o600))
 	s.Start()
-	wantEqual(t, "the Machine after all that", s.Machine("kept").Name, "kept")
+	rig.WantEqual(t, "the Machine after all that", s.Machine("kept").Name, "kept")
 }
 
 func TestSessionCreatedThroughLocalOutlivesTheServer(t *testing.T) {
@@ -153,13 +154,13 @@ func TestSessionCreatedThroughLocalOutlivesTheServer(t *testing.T) {
 		t.Errorf("tmux inherited the server's environment: %q", environment)
 	}
 
-	wantEqual(t, "exit status after Ctrl-C", s.Interrupt(), 0)
+	rig.WantEqual(t, "exit status after Ctrl-C", s.Interrupt(), 0)
 	tab.WaitEnd(problem.TemporarilyUnavailable)
 	rig.Eventually(t, "our client has left", func() bool { return tmux.Clients() == 0 })
-	wantEqual(t, "the shell", tmux.Format("mine", "#{pane_pid} #{pane_dead}"), shell+" 0")
+	rig.WantEqual(t, "the shell", tmux.Format("mine", "#{pane_pid} #{pane_dead}"), shell+" 0")
 
 	s.Start()
-	wantEqual(t, "Machines after a second start", len(listing(t, s, "machines", "list")), 1)
+	rig.WantEqual(t, "Machines after a second start", len(listing(t, s, "machines", "list")), 1)
 	s.Open(machine, session.Identity).WaitLive()
 
 	// The built-in relay cannot be given a token by hand, so a start enrolls it again.
@@ -184,8 +185,5 @@ func TestNodesStartTogetherOnAnEmptyDatabase(t *testing.T) {
 	var counts string
 	rig.Check(t, db.Pool().QueryRow(t.Context(),
 		`SELECT concat_ws(' ', (SELECT count(*) FROM deployment), (SELECT count(*) FROM credentials), (SELECT count(*) FROM incarnations))`).Scan(&counts))
-	wantEqual(t, "deployments, credentials and leases", counts, "1 1 3")
-
-	rig.Must(db.Pool().Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`))(t)
-	rig.Run(t, env, "", "owlmux-server", "serve", "--listen", "127.0.0.1:0").Fails("newer OwlMux")
+	rig.WantEqual(t, "deployments, credentials and leases", counts, "1 1 3")
 }

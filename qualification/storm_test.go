@@ -68,8 +68,8 @@ func TestOverlappingUseLeavesTmuxAlive(t *testing.T) {
 	rig.Check(t, group.Wait())
 
 	rig.Eventually(t, "every client has left", func() bool { return tmux.Clients() == 0 })
-	wantEqual(t, "the tmux server", tmux.Format("s0", "#{pid}"), pid)
-	wantEqual(t, "sessions", len(strings.Fields(tmux.Run("list-sessions", "-F", "x"))), sessionCount)
+	rig.WantEqual(t, "the tmux server", tmux.Format("s0", "#{pid}"), pid)
+	rig.WantEqual(t, "sessions", len(strings.Fields(tmux.Run("list-sessions", "-F", "x"))), sessionCount)
 	// What may remain is warm: a few SSH connections and idle shells.
 	rig.Eventually(t, "the goroutines are gone", func() bool { return countGoroutines(t, s) < idle+100 })
 	t.Logf("%s control clients attached", tmux.Format("s0", "#{@attaches}"))

@@ -21,7 +21,7 @@ func TestOnlyTheWriterTypesOrResizes(t *testing.T) {
 	foreign, foreignReceived := tmux.NewRecorder("other", "")
 	size := tmux.WindowSize("work:")
 	a, b, c := s.Attach(machine, "work"), s.Attach(machine, "work"), s.Attach(machine, "other")
-	wantEqual(t, "control clients", tmux.Clients(), 2)
+	rig.WantEqual(t, "control clients", tmux.Clients(), 2)
 
 	trespass := func(tab *rig.Tab, pane string) {
 		t.Helper()
@@ -34,13 +34,13 @@ func TestOnlyTheWriterTypesOrResizes(t *testing.T) {
 		tab.WaitRefusals(problem.NotWriter, problem.NotWriter, problem.NotWriter, problem.NotWriter)
 	}
 	trespass(a, pane)
-	wantEqual(t, "size under observers", tmux.WindowSize("work:"), size)
+	rig.WantEqual(t, "size under observers", tmux.WindowSize("work:"), size)
 
 	a.Send(api.Request{Type: "take", Cols: 100, Rows: 30})
 	a.Type(pane, "a1")
 	a.WaitControl(workspace.Yours)
 	a.Look(func(v *rig.View) {
-		wantEqual(t, "the width captured before control was granted", v.Pictures[pane][len(v.Pictures[pane])-1].Cols, 100)
+		rig.WantEqual(t, "the width captured before control was granted", v.Pictures[pane][len(v.Pictures[pane])-1].Cols, 100)
 	})
 	b.WaitControl(workspace.Held)
 	trespass(b, pane)
@@ -51,7 +51,7 @@ func TestOnlyTheWriterTypesOrResizes(t *testing.T) {
 	b.Send(api.Request{Type: "take", Cols: 50, Rows: 10})
 	b.WaitRefusals(problem.ControlHeld)
 	s.CLI("S", "pane", "send", machine, "work").Fails("control_held", "--take-over")
-	wantEqual(t, "size", tmux.WindowSize("work:"), "100x30")
+	rig.WantEqual(t, "size", tmux.WindowSize("work:"), "100x30")
 
 	// An observer looks at another window without moving tmux.
 	second := tmuxctl.WindowID(1)
@@ -59,14 +59,14 @@ func TestOnlyTheWriterTypesOrResizes(t *testing.T) {
 	b.Wait("it shows the second window", func(v *rig.View) bool { return v.Layout.Window == second })
 	a.Send(api.Request{Type: "resize", Cols: 90, Rows: 25})
 	waitSize(t, tmux, pane, "90x25")
-	wantEqual(t, "tmux's window", tmux.Format("work:", "#{window_id}"), "@0")
+	rig.WantEqual(t, "tmux's window", tmux.Format("work:", "#{window_id}"), "@0")
 
 	b.TakeOver(120, 40)
 	a.WaitControl(workspace.Held)
 	trespass(a, pane)
 	b.Type(pane, "b1")
-	wantEqual(t, "size", tmux.WindowSize("work:"), "120x40")
-	waitReceived(t, received, "a1b1")
+	rig.WantEqual(t, "size", tmux.WindowSize("work:"), "120x40")
+	rig.WaitReceived(t, received, "a1b1")
 	b.Send(api.Request{Type: "select_window", Window: &second})
 	a.Wait("it follows tmux", func(v *rig.View) bool { return v.Layout.Window == second })
 
@@ -77,8 +77,8 @@ func TestOnlyTheWriterTypesOrResizes(t *testing.T) {
 	b.WaitControl(workspace.Held)
 	a.Close()
 	b.WaitControl(workspace.Free)
-	waitReceived(t, received, "a1b1s1")
-	wantEqual(t, "the other session's input", foreignReceived(), "")
+	rig.WaitReceived(t, received, "a1b1s1")
+	rig.WantEqual(t, "the other session's input", foreignReceived(), "")
 }
 
 func TestTakeoverIsOrdered(t *testing.T) {
@@ -93,7 +93,7 @@ func TestTakeoverIsOrdered(t *testing.T) {
 	a.Send(api.Request{Type: "ping"})
 	a.Wait("the server has sent both", func(v *rig.View) bool { return v.Pongs == 1 })
 	rig.Check(t, s.API.Send(t.Context(), machine, pane, []byte("3"), true))
-	waitReceived(t, received, "123")
+	rig.WaitReceived(t, received, "123")
 }
 
 func TestNativeClientKeepsItsSize(t *testing.T) {
@@ -110,8 +110,8 @@ func TestNativeClientKeepsItsSize(t *testing.T) {
 	tab.Send(api.Request{Type: "select_window", Window: &window})
 	phone := s.Attach(machine, "work")
 	phone.TakeOver(41, 16)
-	wantEqual(t, "size beside a native client", tmux.WindowSize(pane), "150x45")
-	wantEqual(t, "native clients listed", s.Session(machine, "work").Attached, 1)
+	rig.WantEqual(t, "size beside a native client", tmux.WindowSize(pane), "150x45")
+	rig.WantEqual(t, "native clients listed", s.Session(machine, "work").Attached, 1)
 
 	native.Run("send-keys", "-t", "outer", "true")
 	tmux.WaitFor(pane, "true")
@@ -129,9 +129,9 @@ func TestNativeClientOfAGroupedSessionKeepsItsSize(t *testing.T) {
 	waitSize(t, tmux, shared, "150x45")
 
 	s.Attach(machine, "base").TakeOver(45, 20)
-	wantEqual(t, "the shared window", tmux.WindowSize(shared), "150x45")
+	rig.WantEqual(t, "the shared window", tmux.WindowSize(shared), "150x45")
 	s.Attach(machine, "apart").TakeOver(45, 20)
-	wantEqual(t, "a window that no native client has", tmux.WindowSize(apart), "45x20")
+	rig.WantEqual(t, "a window that no native client has", tmux.WindowSize(apart), "45x20")
 }
 
 func TestSendThatBreaksOffSaysHowFarItGot(t *testing.T) {
@@ -154,18 +154,18 @@ func TestInputArrivesExactly(t *testing.T) {
 	}
 	want := string(every)
 	tab.Type(pane, want)
-	waitReceived(t, received, want)
+	rig.WaitReceived(t, received, want)
 
 	tmux.Run("copy-mode", "-t", pane)
 	tab.Type(pane, "not swallowed")
 	want += "not swallowed"
-	waitReceived(t, received, want)
+	rig.WaitReceived(t, received, want)
 
 	line := "a; $HOME #{pid} 'q' \"\\ \t🦉"
 	tab.Paste(pane, strings.Repeat(line+"\r\n", 30_000)+"\x1b[2\x1b[201~01~end\n")
 	want += "\x1b[200~" + strings.Repeat(line+"\r", 30_000) + "end\r\x1b[201~"
-	waitReceived(t, received, want)
-	wantEqual(t, "buffers left", tmux.Run("list-buffers"), "")
+	rig.WaitReceived(t, received, want)
+	rig.WantEqual(t, "buffers left", tmux.Run("list-buffers"), "")
 
 	tab.Send(api.Request{Type: "release"})
 	tab.WaitControl(workspace.Free)
@@ -173,15 +173,15 @@ func TestInputArrivesExactly(t *testing.T) {
 	for _, keys := range []string{string(every), strings.ReplaceAll(string(every), "\x00", "\r\n\x1b[201~🦉")} {
 		s.CLI(keys, "pane", "send", machine, "work").Succeeds()
 		want += keys
-		waitReceived(t, received, want)
+		rig.WaitReceived(t, received, want)
 	}
-	wantEqual(t, "buffers left", tmux.Run("list-buffers"), "")
+	rig.WantEqual(t, "buffers left", tmux.Run("list-buffers"), "")
 
 	sibling, siblingReceived := tmux.NewRecorder("sibling", "")
 	tmux.Run("join-pane", "-d", "-s", sibling, "-t", pane, ";", "set", "-w", "-t", pane, "synchronize-panes", "on")
 	long := strings.Repeat("both", 1000)
 	s.CLI(long, "pane", "send", machine, pane).Succeeds()
-	waitReceived(t, siblingReceived, long)
+	rig.WaitReceived(t, siblingReceived, long)
 }
 
 func TestBadFramesAreExplainedAndHarmless(t *testing.T) {
@@ -218,5 +218,5 @@ func TestBadFramesAreExplainedAndHarmless(t *testing.T) {
 	s.Open(machine, forged).WaitEnd(problem.Invalid)
 
 	s.CLI("!", "pane", "send", machine, "work").Succeeds()
-	waitReceived(t, received, "ok!")
+	rig.WaitReceived(t, received, "ok!")
 }

@@ -16,7 +16,8 @@ type Cluster struct {
 	DB    *Postgres
 	Nodes []*Server
 	// Env is all that a node needs to join, besides a peer address.
-	Env []string
+	Env    []string
+	Secret string
 
 	t    testing.TB
 	key  string
@@ -25,8 +26,8 @@ type Cluster struct {
 
 // NewCluster starts the nodes, each with args.
 func NewCluster(t testing.TB, nodes int, args ...string) *Cluster {
-	c := &Cluster{t: t, DB: NewPostgres(t), key: rand.Text() + rand.Text(), args: args}
-	c.Env = []string{"OWLMUX_DATABASE_URL=" + c.DB.URL, "OWLMUX_API_KEY=" + c.key, "OWLMUX_SECRET=" + rand.Text() + rand.Text()}
+	c := &Cluster{t: t, DB: NewPostgres(t), key: rand.Text() + rand.Text(), Secret: rand.Text() + rand.Text(), args: args}
+	c.Env = []string{"OWLMUX_DATABASE_URL=" + c.DB.URL, "OWLMUX_API_KEY=" + c.key, "OWLMUX_SECRET=" + c.Secret}
 	for i := range nodes {
 		c.AddNode(string(rune('a' + i)))
 	}

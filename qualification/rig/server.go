@@ -58,8 +58,7 @@ func (s *Server) Start() {
 	s.t.Helper()
 	args := []string{"serve", "--data", s.Data, "--listen", strings.TrimPrefix(s.URL, "http://"), "--log-level", "debug"}
 	s.Process = Start(s.t, s.env, "owlmux-server", append(args, s.args...)...)
-	s.WaitFor(`"listen":"`)
-	s.URL = "http://" + listening.FindStringSubmatch(s.Output())[1]
+	s.URL = "http://" + s.Listening()
 	if s.Peer != nil {
 		s.Peer.Redirect(peerListening.FindStringSubmatch(s.Output())[1])
 	}
@@ -67,6 +66,13 @@ func (s *Server) Start() {
 	if !slices.Contains(s.env, "OWLMUX_API_KEY="+s.API.Key) {
 		s.API.Key = strings.TrimSpace(string(Must(os.ReadFile(filepath.Join(s.Data, "api-key")))(s.t)))
 	}
+}
+
+// Listening waits until a server is ready, and returns its address.
+func (p *Process) Listening() string {
+	p.t.Helper()
+	p.WaitFor(`"listen":"`)
+	return listening.FindStringSubmatch(p.Output())[1]
 }
 
 // CLI runs an operator's command, which finds the server through its data directory if it uses one.

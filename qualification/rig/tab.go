@@ -77,9 +77,14 @@ func (s *Server) Dial() *Tab {
 func (s *Server) Open(machine string, session tmuxhost.Identity) *Tab {
 	s.t.Helper()
 	tab := s.Dial()
-	tab.Send(api.Request{Type: "hello", Key: s.API.Key})
-	tab.Send(api.Request{Type: "attach", Machine: machine, Session: &session.ID, Server: session.Server})
+	tab.Ask(s.API.Key, machine, session)
 	return tab
+}
+
+// Ask sends the first two frames.
+func (tab *Tab) Ask(key, machine string, session tmuxhost.Identity) {
+	tab.Send(api.Request{Type: "hello", Key: key})
+	tab.Send(api.Request{Type: "attach", Machine: machine, Session: &session.ID, Server: session.Server})
 }
 
 // Attach opens a session by name, and waits for its first screen.
