@@ -1,3 +1,4 @@
+import { useLayoutEffect } from "preact/hooks";
 import type { ClusterNode, NodeOrder } from "../../api/http";
 import type { Workspace } from "../../state/workspace";
 import { Alert } from "../../ui/feedback";
@@ -27,10 +28,16 @@ export function OrderDialog({ workspace, node: { id, name }, order, onClose }: P
   const node = find(list.value.value);
   const othersServe = list.value.value?.some((other) => other !== node && other.state === "serving");
 
+  // The reply waits a while for a node that is stuck, and the list can show sooner that the order stands.
+  const stands = node?.state === "fenced" || (order === "drain" && ["draining", "drained"].includes(node?.state ?? ""));
+  useLayoutEffect(() => {
+    if (stands) onClose();
+  }, [stands]);
+
   async function send(left: AbortSignal) {
     await workspace.client.orderNode(id, order, left);
     await list.refresh();
-    onClose();
+    if (!left.aborted) onClose();
   }
 
   function describe(nodes: ClusterNode[]) {
