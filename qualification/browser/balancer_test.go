@@ -99,3 +99,5 @@ func loseReply(node *rig.Server, fail func(http.ResponseWriter)) http.Handler {
 func badGateway(w http.ResponseWriter) {
 	http.Error(w, "<h1>502 Bad Gateway</h1>", http.StatusBadGateway)
 }
+
+func hangUp(http.ResponseWriter) { panic(http.ErrAbortHandler) }

@@ -151,12 +151,23 @@ func TestOnlyWhatWasRefusedIsRepeated(t *testing.T) {
 		front.requireSeen(t, addMachine, 1)
 	})
 
+	// Chromium resends this one by itself, if the connection had been used before.
+	t.Run("a connection that breaks before the reply", func(t *testing.T) {
+		p, before := page.In(t), countSessions(tmux)
+		front.detour(newSession, loseReply(node, hangUp))
+		p.Click("New session")
+		p.WaitFor("heading", "Outcome unknown")
+		if made := countSessions(tmux) - before; made != 1 {
+			t.Fatalf("%d requests made %d sessions", len(front.seen(newSession)), made)
+		}
+	})
+
 	t.Run("a proxy's error page in the chooser", func(t *testing.T) {
 		p := page.In(t)
 		front.detour(newSession, loseReply(node, badGateway))
 		p.Fill("Session name", "unsure")
 		p.Click("New session")
-		p.WaitFor("heading", "Outcome unknown")
+		waitWithin(p, ".alert", "Outcome unknown", "HTTP 502")
 		p.WaitFor("button", "unsure")
 		front.requireSeen(t, newSession, 1)
 	})
