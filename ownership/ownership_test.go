@@ -41,6 +41,7 @@ func newWorld(t *testing.T) *world {
 	rig.Check(t, migrations.Apply(t.Context(), pool))
 	w := &world{Postgres: rig.Must(ownership.NewPostgres(t.Context(), pool))(t), t: t, pool: pool}
 	t.Cleanup(w.Close)
+	w.exec(`INSERT INTO deployment VALUES (true, gen_random_uuid(), '')`)
 	w.exec(`INSERT INTO credentials VALUES (gen_random_uuid(), 'default', true, '', '')`)
 	return w
 }
@@ -110,8 +111,26 @@ func (w *world) claim(in *ownership.Incarnation, route ownership.Route) (*owners
 	return in.Claim(route, socket)
 }
 
-func (w *world) revise(route ownership.Route) error {
-	return pgx.BeginFunc(w.t.Context(), w.pool, func(tx pgx.Tx) error { return ownership.Revise(w.t.Context(), tx, route.Machine) })
+func (w *world) revise(route ownership.Route) (owner string) {
+	rig.Check(w.t, pgx.BeginFunc(w.t.Context(), w.pool, func(tx pgx.Tx) (err error) {
+		owner, err = ownership.Revise(w.t.Context(), tx, route.Machine)
+		return err
+	}))
+	return owner
+}
+
+// during runs call while sql is uncommitted, and then last in that transaction. call must wait for it.
+func (w *world) during(sql string, call func() error, last string) error {
+	ctx := w.t.Context()
+	tx := rig.Must(w.pool.Begin(ctx))(w.t)
+	defer tx.Rollback(context.Background())
+	rig.Must(tx.Exec(ctx, sql))(w.t)
+	result := make(chan error, 1)
+	go func() { result <- call() }()
+	w.waitForLockWait()
+	rig.Must(tx.Exec(ctx, last))(w.t)
+	rig.Check(w.t, tx.Commit(ctx))
+	return <-result
 }
 
 func (w *world) waitForLockWait() {
@@ -253,7 +272,7 @@ func TestClaims(t *testing.T) {
 	wantError(t, err, ownership.ErrFenced)
 	third := wantEpoch(a, 3)
 
-	rig.Check(t, w.revise(route))
+	w.revise(route)
 	third.Release(nil)
 	_, err = w.claim(a, route)
 	wantError(t, err, ownership.ErrStale)
@@ -313,33 +332,21 @@ func TestLedgerWaitsForWhatIsStillCommitting(t *testing.T) {
 	ctx, route := t.Context(), w.route()
 	owner, rival, connection := uuid.New(), uuid.New(), uuid.New()
 	rig.Check(t, errors.Join(w.Grant(ctx, owner, member("owner"), time.Hour), w.Grant(ctx, rival, member("rival"), time.Hour)))
-	// during runs call while sql is uncommitted, and then last in that transaction.
-	during := func(sql string, call func() error, last string) error {
-		tx := rig.Must(w.pool.Begin(ctx))(t)
-		defer tx.Rollback(context.Background())
-		rig.Must(tx.Exec(ctx, sql))(t)
-		result := make(chan error, 1)
-		go func() { result <- call() }()
-		w.waitForLockWait()
-		rig.Must(tx.Exec(ctx, last))(t)
-		rig.Check(t, tx.Commit(ctx))
-		return <-result
-	}
 	rivalClaims := func() error { _, err := w.Postgres.Claim(ctx, route, rival, uuid.New()); return err }
 	ofOwner := ` WHERE id = '` + owner.String() + `'`
 
 	// A release follows a claim that has not yet committed.
-	rig.Check(t, during(`UPDATE routes SET owner = '`+owner.String()+`', connection = '`+connection.String()+`'`,
+	rig.Check(t, w.during(`UPDATE routes SET owner = '`+owner.String()+`', connection = '`+connection.String()+`'`,
 		func() error { return w.Postgres.Release(ctx, route.Machine, connection) }, `SELECT`))
 	rig.Must(w.Postgres.Claim(ctx, route, owner, uuid.New()))(t)
 
 	// A lease looks expired while its renewal is committing.
 	w.exec(`UPDATE incarnations SET expires_at = clock_timestamp()` + ofOwner)
-	wantHeld(t, during(`UPDATE incarnations SET expires_at = clock_timestamp() + '1 hour'`+ofOwner, rivalClaims, `SELECT`))
+	wantHeld(t, w.during(`UPDATE incarnations SET expires_at = clock_timestamp() + '1 hour'`+ofOwner, rivalClaims, `SELECT`))
 
 	// A lease runs out while its renewal waits for the lock.
 	w.exec(`UPDATE incarnations SET expires_at = clock_timestamp() + '0.5 s'` + ofOwner)
-	wantError(t, during(`SELECT FROM incarnations`+ofOwner+` FOR SHARE`,
+	wantError(t, w.during(`SELECT FROM incarnations`+ofOwner+` FOR SHARE`,
 		func() error { _, err := w.Postgres.Renew(ctx, owner, time.Hour); return err },
 		`SELECT pg_sleep_until(expires_at) FROM incarnations`+ofOwner), ownership.ErrExpired)
 	rig.Check(t, rivalClaims())

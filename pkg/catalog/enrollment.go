@@ -55,10 +55,12 @@ func (c *Catalog) Add(ctx context.Context, spec Spec) (invitation Invitation, er
 
 // Reenroll forgets a Machine's relay and host keys and issues a new token.
 func (c *Catalog) Reenroll(ctx context.Context, id uuid.UUID) (invitation Invitation, err error) {
-	err = c.change(ctx, func(tx pgx.Tx) (err error) {
-		if err = ownership.Revise(ctx, tx, id); err == nil {
+	err = c.change(ctx, func(tx pgx.Tx) error {
+		owner, err := ownership.Revise(ctx, tx, id)
+		if err == nil {
 			invitation, err = invite(ctx, tx, id)
 		}
+		invitation.PendingOn = owner
 		return err
 	})
 	return invitation, err

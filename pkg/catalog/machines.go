@@ -109,13 +109,13 @@ func readAccess(ctx context.Context, db querier, id uuid.UUID, state State) (a A
 	return a, err
 }
 
-// Remove deletes a Machine.
-func (c *Catalog) Remove(ctx context.Context, id uuid.UUID) error {
-	return c.change(ctx, func(tx pgx.Tx) error {
-		if err := ownership.Revise(ctx, tx, id); err != nil {
-			return err
+// Remove deletes a Machine, and names the node that had its claim.
+func (c *Catalog) Remove(ctx context.Context, id uuid.UUID) (owner string, err error) {
+	err = c.change(ctx, func(tx pgx.Tx) (err error) {
+		if owner, err = ownership.Revise(ctx, tx, id); err == nil {
+			_, err = tx.Exec(ctx, `DELETE FROM machines WHERE id = $1`, id)
 		}
-		_, err := tx.Exec(ctx, `DELETE FROM machines WHERE id = $1`, id)
 		return err
 	})
+	return owner, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -25,7 +26,10 @@ func (f *Fleet) Order(ctx context.Context, nameOrID string, orders ownership.Ord
 	}
 	latest := nodes[len(nodes)-1]
 	f.Log.Info().Str("node", latest.Name).Str("orders", string(orders)).Msg("orders given")
-	f.wake(ctx, latest.PeerAddress)
+	select {
+	case <-f.wake(latest.PeerAddress):
+	case <-time.After(confirmWait):
+	}
 	if now, err := f.nodesCalled(ctx, latest.ID.String()); err == nil {
 		latest = now[0]
 	}

@@ -165,12 +165,20 @@ func (f *Fleet) Answer(ctx context.Context, pass hop.Pass) []byte {
 	return nil
 }
 
-// wake hurries the node at a peer address. If that fails, its next renewal does the same.
-func (f *Fleet) wake(ctx context.Context, address string) {
-	pass := hop.Pass{Purpose: Wake, Caller: byNode, From: f.Incarnation.ID()}
-	if address == f.Member.PeerAddress {
-		f.Answer(ctx, pass)
-	} else if conn, err := f.dial(ctx, address, pass, func(*ownership.Socket) error { return nil }); err == nil {
-		_, _ = conn.Call(ctx, nil)
-	}
+// wake hurries the node at a peer address, and tells when it has tried. If that
+// fails, the node's next renewal does the same.
+func (f *Fleet) wake(address string) <-chan struct{} {
+	tried := make(chan struct{})
+	go func() {
+		defer close(tried)
+		ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
+		defer cancel()
+		pass := hop.Pass{Purpose: Wake, Caller: byNode, From: f.Incarnation.ID()}
+		if address == f.Member.PeerAddress {
+			f.Answer(ctx, pass)
+		} else if conn, err := f.dial(ctx, address, pass, func(*ownership.Socket) error { return nil }); err == nil {
+			_, _ = conn.Call(ctx, nil)
+		}
+	}()
+	return tried
 }

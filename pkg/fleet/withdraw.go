@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// confirmWait is how long another owner gets to confirm, before a withdrawal is reported as pending.
+	// confirmWait is how long another node gets to act, before the reply says that it has yet to.
 	confirmWait = 500 * time.Millisecond
 	confirmPoll = 20 * time.Millisecond
 )
@@ -21,9 +21,9 @@ const (
 // Reenroll locks out a Machine's relay and issues a new token.
 func (f *Fleet) Reenroll(ctx context.Context, nameOrID string) (invitation catalog.Invitation, err error) {
 	cause := problem.New(problem.Unreachable, "This Machine is being enrolled again. Its sessions are not affected.")
-	pendingOn, err := f.withdraw(ctx, nameOrID, cause, func(ctx context.Context, id uuid.UUID) (err error) {
+	pendingOn, err := f.withdraw(ctx, nameOrID, cause, func(ctx context.Context, id uuid.UUID) (owner string, err error) {
 		invitation, err = f.Catalog.Reenroll(ctx, id)
-		return err
+		return invitation.PendingOn, err
 	})
 	invitation.PendingOn = pendingOn
 	return invitation, err
@@ -37,7 +37,7 @@ func (f *Fleet) Remove(ctx context.Context, nameOrID string) (pendingOn string, 
 
 // withdraw is best run by the owner, which bars its claim first. Any other node
 // commits all the same, and leaves the claim to its owner or the lease.
-func (f *Fleet) withdraw(ctx context.Context, nameOrID string, cause error, commit func(context.Context, uuid.UUID) error) (pendingOn string, err error) {
+func (f *Fleet) withdraw(ctx context.Context, nameOrID string, cause error, commit func(context.Context, uuid.UUID) (owner string, err error)) (pendingOn string, err error) {
 	machine, err := f.Catalog.Machine(ctx, nameOrID)
 	if err != nil {
 		return "", err
@@ -45,11 +45,15 @@ func (f *Fleet) withdraw(ctx context.Context, nameOrID string, cause error, comm
 	// From here on it must outlive the request.
 	ctx, cancel := context.WithTimeout(f.Incarnation.Context(), queryTimeout)
 	defer cancel()
+	store := func() (err error) {
+		pendingOn, err = commit(ctx, machine.ID)
+		return err
+	}
 	if o := f.findClaimed(machine.ID); o != nil {
 		o.quiesce()
-		err = o.claim.Withdraw(cause, func() error { return commit(ctx, machine.ID) })
+		err = o.claim.Withdraw(cause, store)
 	} else {
-		err = commit(ctx, machine.ID)
+		err = store()
 	}
 	if errors.Is(err, ownership.ErrStale) {
 		return "", problem.New(problem.NotFound, "%q has just been removed.", machine.Name)
@@ -57,24 +61,23 @@ func (f *Fleet) withdraw(ctx context.Context, nameOrID string, cause error, comm
 	if err != nil {
 		return "", err
 	}
-	return f.awaitConfirmation(ctx, machine), nil
+	return f.awaitConfirmation(ctx, machine.ID, pendingOn), nil
 }
 
 // awaitConfirmation returns the node that still has the withdrawn claim, if any.
 // The change is stored, so a query that fails can only leave it pending.
-func (f *Fleet) awaitConfirmation(ctx context.Context, machine catalog.Machine) (pendingOn string) {
-	pendingOn = machine.Owner
-	for start, woken := time.Now(), false; time.Since(start) < confirmWait; time.Sleep(confirmPoll) {
-		holder, err := f.Ledger.Unconfirmed(ctx, machine.ID)
+func (f *Fleet) awaitConfirmation(ctx context.Context, machine uuid.UUID, pendingOn string) string {
+	for start, woken := time.Now(), false; pendingOn != "" && time.Since(start) < confirmWait; time.Sleep(confirmPoll) {
+		holder, err := f.Ledger.Unconfirmed(ctx, machine)
 		if err != nil {
 			break
 		}
 		if holder == nil {
 			return ""
 		}
-		if pendingOn = holder.Node; !woken {
+		if !woken {
 			woken = true
-			go f.wake(f.Incarnation.Context(), holder.PeerAddress)
+			f.wake(holder.PeerAddress)
 		}
 	}
 	return pendingOn
