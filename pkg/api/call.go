@@ -75,12 +75,11 @@ func (s *Server) serve(pattern string, e endpoint) http.Handler {
 		body, err := readBody(r, e.maxBody)
 		ctx, cancel := context.WithTimeoutCause(r.Context(), timeout, problem.ErrBusy)
 		defer cancel()
-		if id := r.Header.Get("Request-Id"); err == nil && id != "" && r.Method != http.MethodGet {
-			err = s.refuseRepeat(ctx, id)
-		}
 		var result reply
 		if err == nil {
-			result, err = s.route(ctx, pattern, e, call{Target: r.PathValue("target"), Query: r.URL.Query(), Body: body})
+			result, err = s.once(ctx, r, func() (reply, error) {
+				return s.route(ctx, pattern, e, call{Target: r.PathValue("target"), Query: r.URL.Query(), Body: body})
+			})
 		}
 		switch {
 		case err != nil:
@@ -93,14 +92,29 @@ func (s *Server) serve(pattern string, e endpoint) http.Handler {
 	})
 }
 
-// refuseRepeat comes before any other refusal, which would say that nothing was done.
-func (s *Server) refuseRepeat(ctx context.Context, header string) error {
+// once refuses a change whose Request-Id is spent. That comes before any other
+// refusal, which would say that nothing was done.
+func (s *Server) once(ctx context.Context, r *http.Request, do func() (reply, error)) (reply, error) {
+	header := r.Header.Get("Request-Id")
+	if header == "" || r.Method == http.MethodGet {
+		return do()
+	}
 	id, err := uuid.Parse(header)
 	if err != nil {
-		return problem.New(problem.Invalid, "Request-Id must be a UUID, or 32 hexadecimal digits. Send a fresh one, or none.")
+		return reply{}, problem.New(problem.Invalid, "Request-Id must be a UUID, or 32 hexadecimal digits. Send a fresh one, or none.")
 	}
 	f, _ := s.Fleet()
-	return f.Catalog.SpendRequestID(ctx, id)
+	if err := f.Catalog.SpendRequestID(ctx, id); err != nil {
+		return reply{}, err
+	}
+	result, err := do()
+	if err != nil {
+		result = reply{Problem: s.explain(err)}
+	}
+	if result.Problem != nil && result.Problem.RetryAfter > 0 {
+		_ = f.Catalog.RefundRequestID(ctx, id) // without it, the retry is only called ambiguous
+	}
+	return result, nil
 }
 
 func (s *Server) route(ctx context.Context, pattern string, e endpoint, c call) (_ reply, err error) {

@@ -22,3 +22,9 @@ func (c *Catalog) SpendRequestID(ctx context.Context, id uuid.UUID) error {
 	}
 	return err
 }
+
+// RefundRequestID lets a request that did nothing be sent again.
+func (c *Catalog) RefundRequestID(ctx context.Context, id uuid.UUID) error {
+	_, err := c.pool.Exec(ctx, `DELETE FROM requests WHERE id = $1`, id)
+	return err
+}

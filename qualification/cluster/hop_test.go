@@ -130,7 +130,11 @@ func TestRequestThatArrivesTwiceIsDoneOnce(t *testing.T) {
 	rig.WantEqual(t, "the first", send(p.a, id, "1"), http.StatusNoContent)
 	rig.WantEqual(t, "the second", send(p.b, id, "1"), http.StatusBadGateway)
 	rig.WantEqual(t, "a malformed id", send(p.b, "7", "no"), http.StatusBadRequest)
-	rig.WantEqual(t, "another", send(p.b, uuid.NewString(), "2"), http.StatusNoContent)
+
+	id = uuid.NewString()
+	p.a.Peer.Redirect("")
+	rig.WantEqual(t, "one that did nothing", send(p.b, id, "2"), http.StatusServiceUnavailable)
+	rig.WantEqual(t, "its retry", send(p.a, id, "2"), http.StatusNoContent)
 	rig.WaitReceived(t, p.received, "12")
 }
 

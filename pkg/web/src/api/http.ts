@@ -71,6 +71,12 @@ const LONG_WAIT_MS = 30_000;
 // Long enough for a Machine to move off a draining node.
 const REPEAT_CHANGE_FOR_MS = 3_000;
 
+interface RequestOptions {
+  body?: object;
+  id?: string;
+  waitMs?: number;
+}
+
 export class Client {
   constructor(
     readonly key: string,
@@ -82,11 +88,11 @@ export class Client {
   }
 
   machines(): Promise<Machine[]> {
-    return this.request("GET", "machines", undefined, SHORT_WAIT_MS);
+    return this.request("GET", "machines", { waitMs: SHORT_WAIT_MS });
   }
 
   nodes(): Promise<ClusterNode[]> {
-    return this.request("GET", "nodes", undefined, SHORT_WAIT_MS);
+    return this.request("GET", "nodes", { waitMs: SHORT_WAIT_MS });
   }
 
   sessions(machineId: string): Promise<Session[]> {
@@ -117,9 +123,11 @@ export class Client {
   /** Repeats a change only when the server says that it did nothing, and only until the user has left. */
   private async change<T>(left: AbortSignal, method: string, path: string, body?: object): Promise<T> {
     const budget = new RetryBudget(REPEAT_CHANGE_FOR_MS, ({ code }) => code === "temporarily_unavailable");
+    // Every try has the one id, which the server takes again only after a try that did nothing.
+    const id = newRequestId();
     for (;;) {
       try {
-        return await this.request(method, path, body);
+        return await this.request(method, path, { body, id });
       } catch (error) {
         const pauseMs = budget.pause(asProblem(error));
         if (pauseMs === undefined) throw error;
@@ -129,7 +137,8 @@ export class Client {
     }
   }
 
-  private async request<T>(method: string, path: string, body?: object, waitMs = LONG_WAIT_MS): Promise<T> {
+  private async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    const { body, id, waitMs = LONG_WAIT_MS } = options;
     let status: number | undefined;
     let reply: T & Partial<Problem>;
     try {
@@ -137,7 +146,7 @@ export class Client {
         method,
         headers: {
           Authorization: `Bearer ${this.key}`,
-          ...(method !== "GET" && { "Request-Id": newRequestId() }),
+          ...(id && { "Request-Id": id }),
           ...(body && { "Content-Type": "application/json" }),
         },
         body: JSON.stringify(body),
