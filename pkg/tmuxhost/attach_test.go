@@ -2,12 +2,10 @@ package tmuxhost_test
 
 import (
 	"context"
-	"crypto/ed25519"
 	"fmt"
 	"net"
 	"testing"
 
-	"golang.org/x/crypto/ssh"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/owlmux/owlmux/pkg/target"
@@ -19,12 +17,8 @@ import (
 func ignore(tmuxctl.Notification) {}
 
 func newHost(t *testing.T, tmux *rig.Tmux, machine string, gates *tmuxhost.Gates) *tmuxhost.Host {
-	sshd := rig.NewSSHD(t)
-	_, private, _ := ed25519.GenerateKey(nil)
-	key := rig.Must(ssh.NewSignerFromKey(private))(t)
-	rig.Check(t, sshd.Authorize(string(ssh.MarshalAuthorizedKey(key.PublicKey()))))
-	shell := target.New(func() (net.Conn, error) { return net.Dial("tcp", sshd.Addr()) },
-		target.Login{Account: rig.Account(t), Key: key, HostKey: sshd.HostKey()})
+	address, login := rig.NewLogin(t)
+	shell := target.New(func() (net.Conn, error) { return net.Dial("tcp", address) }, login)
 	return tmuxhost.New(shell, tmuxhost.Config{MachineID: machine, Binary: tmux.Binary, Socket: tmux.Socket}, gates)
 }
 

@@ -93,10 +93,10 @@ type Capture struct {
 // Capture returns the screen of a pane, or of a session's active pane, after up
 // to history rows of scrollback.
 func (m *Machine) Capture(ctx context.Context, name string, history int) (Capture, error) {
-	if history < 0 || history > maxHistory {
-		return Capture{}, problem.New(problem.Invalid, "Ask for 0 to %d rows of history.", maxHistory)
-	}
 	return working(m, func() (Capture, error) {
+		if history < 0 || history > maxHistory {
+			return Capture{}, problem.New(problem.Invalid, "Ask for 0 to %d rows of history.", maxHistory)
+		}
 		target, err := m.host.Find(ctx, name)
 		if err != nil {
 			return Capture{}, err

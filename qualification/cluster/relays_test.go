@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -33,6 +35,24 @@ func TestSilentLinkGivesWayAndALiveOneDoesNot(t *testing.T) {
 	tab.WaitEnd(problem.Unreachable)
 	p.write(p.a).Type(p.pane, "2")
 	rig.WaitReceived(t, p.received, "12")
+}
+
+func TestBusyLinkIsAliveThoughItsPingIsLate(t *testing.T) {
+	p := newPair(t, "--lease-ttl", "1h")
+	p.machine.Tmux.NewSession("busy", "while sleep 0.05; do echo .; done")
+	p.a.Attach("m", "busy")
+	p.link.Hold()
+	twinLink := rig.NewProxy(t, "tcp", p.b.API.URL.Host)
+	twin := rig.Start(t, nil, "owlmux-relay", "run", "--state", p.stateThrough(t, twinLink))
+	twin.WaitFor("Another connection holds this Machine")
+	rig.WantEqual(t, "epoch", p.b.Machine("m").Epoch, 1)
+}
+
+// stateThrough copies the relay's state, with another way to the Deployment.
+func (p *pair) stateThrough(t *testing.T, link *rig.Proxy) string {
+	dir, state := rig.TempDir(t), rig.Must(os.ReadFile(filepath.Join(p.machine.State, "relay.json")))(t)
+	rig.Check(t, os.WriteFile(filepath.Join(dir, "relay.json"), bytes.Replace(state, []byte(p.link.Addr), []byte(link.Addr), 1), 0o600))
+	return dir
 }
 
 // A load balancer with no health checks goes on sending connections to a frozen node.

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"crypto/ed25519"
 	"encoding/json"
 	"os/user"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/embedded"
+	"github.com/owlmux/owlmux/pkg/target"
 )
 
 // NewSSHD starts a real sshd for this account, with a new host key and nothing authorized.
@@ -21,6 +23,15 @@ func NewSSHD(t testing.TB) *embedded.SSHD {
 		_ = dir.Close()
 	})
 	return sshd
+}
+
+// NewLogin starts an sshd, and returns its address and a login that it accepts.
+func NewLogin(t testing.TB) (address string, login target.Login) {
+	sshd := NewSSHD(t)
+	_, private, _ := ed25519.GenerateKey(nil)
+	key := Must(ssh.NewSignerFromKey(private))(t)
+	Check(t, sshd.Authorize(string(ssh.MarshalAuthorizedKey(key.PublicKey()))))
+	return sshd.Addr(), target.Login{Account: Account(t), Key: key, HostKey: sshd.HostKey()}
 }
 
 // Account is the account that tests run as.

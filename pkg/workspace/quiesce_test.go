@@ -1,0 +1,45 @@
+package workspace_test
+
+import (
+	"net"
+	"testing"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/target"
+	"github.com/owlmux/owlmux/pkg/tmuxhost"
+	"github.com/owlmux/owlmux/pkg/workspace"
+	"github.com/owlmux/owlmux/qualification/rig"
+)
+
+func TestQuiesceFinishesWhatHasBegunAndRefusesTheRest(t *testing.T) {
+	tmux := rig.NewTmux(t)
+	_, received := tmux.NewRecorder("work", "")
+	address, login := rig.NewLogin(t)
+	link := rig.NewProxy(t, "tcp", address)
+	shell := target.New(func() (net.Conn, error) { return net.Dial("tcp", link.Addr) }, login)
+	m := workspace.New(t.Context(), tmuxhost.New(shell, tmuxhost.Config{Binary: tmux.Binary, Socket: tmux.Socket}, &tmuxhost.Gates{}))
+	session := rig.Must(m.Sessions(t.Context()))(t)[0].Identity
+
+	link.Hold()
+	sent, cut := make(chan error, 1), make(chan struct{})
+	go func() { sent <- m.Send(t.Context(), "work", []byte("whole"), false) }()
+	rig.Eventually(t, "the send waits for the Machine", func() bool { _, held := link.Replies(); return held > 0 })
+	go func() {
+		m.Quiesce(t.Context())
+		link.Cut()
+		close(cut)
+	}()
+	// This one never touches the Machine, so it cannot hold up the rest.
+	rig.Eventually(t, "new work is refused", func() bool {
+		_, err := m.Capture(t.Context(), "work", -1)
+		return problem.Is(err, problem.TemporarilyUnavailable)
+	})
+	_, err := rig.Must(m.Attach(session))(t).Next()
+	rig.WantProblem(t, err, problem.TemporarilyUnavailable)
+
+	link.Release()
+	rig.Check(t, <-sent)
+	<-cut
+	rig.WaitReceived(t, received, "whole")
+	rig.WantProblem(t, m.Send(t.Context(), "work", []byte("no"), false), problem.TemporarilyUnavailable)
+}
