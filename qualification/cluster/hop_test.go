@@ -79,6 +79,17 @@ func TestStalledIngressSlowsNobodyAndLosesControl(t *testing.T) {
 	near.WaitControl(workspace.Free)
 }
 
+func TestFencedIngressForwardsNothing(t *testing.T) {
+	p := newPair(t, "--lease-ttl", "1h")
+	tab := p.write(p.b)
+	p.a.CLI("", "fence", "b").Succeeds()
+	p.b.WaitFor(staysOut)
+	tab.Type(p.pane, "no")
+	tab.WaitEnd(problem.TemporarilyUnavailable)
+	p.write(p.a).Type(p.pane, "1")
+	rig.WaitReceived(t, p.received, "1")
+}
+
 func TestThreeFailuresAreToldApart(t *testing.T) {
 	p := newPair(t)
 	send := func(keys string, args ...string) *rig.Process {
