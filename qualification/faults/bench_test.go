@@ -7,11 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/owlmux/owlmux/qualification/faults/history"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
-// BenchmarkFailover times, at the example's own L and S, from a fault of the owner until a new tab
+// BenchmarkFailover times, at the example's own L and S, from a fault under typing until a new tab
 // has attached through HAProxy, taken control, and had a key read by the pane's program.
+// "claimed" is the part before the SSH login, whose cost depends on the account's shell.
 func BenchmarkFailover(b *testing.B) {
 	const slow, quick = 5, 15
 	restart := func(n *node, signal syscall.Signal) func() {
@@ -50,26 +52,30 @@ func failover(b *testing.B, name string, samples int, fault func(c *cluster, own
 	b.Run(name, func(b *testing.B) {
 		c := newCluster(b)
 		m := c.addMachine("box", 1)
-		var times []time.Duration
+		var claims, times []time.Duration
 		for b.Loop() {
 			if len(times) < samples {
-				times = append(times, timeFailover(c, m, fault))
+				claimed, usable := timeFailover(c, m, fault)
+				claims, times = append(claims, claimed), append(times, usable)
 			}
 		}
+		slices.Sort(claims)
 		slices.Sort(times)
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(float64(len(times)), "samples")
+		b.ReportMetric(claims[len(claims)/2].Seconds()*1000, "claimed-median-ms")
 		b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 		b.ReportMetric(slices.Max(times).Seconds()*1000, "worst-ms")
 	})
 }
 
-func timeFailover(c *cluster, m *machine, fault func(*cluster, *node) func()) time.Duration {
+func timeFailover(c *cluster, m *machine, fault func(*cluster, *node) func()) (claimed, usable time.Duration) {
 	rig.Eventually(c.t, "every node is ready", func() bool { return !slices.ContainsFunc(c.nodes, func(n *node) bool { return !n.ready() }) })
+	old := c.newWriters()
+	old.keepTyping(m)
 	// The fault comes to a settled relay, at any point between two renewals or pings.
 	time.Sleep(2500*time.Millisecond + rand.N(5*time.Second))
 	owners, before := c.tap.served()
-	length := len(m.panes[0].received())
 
 	start := time.Now()
 	mend := fault(c, c.node(owners[0]))
@@ -78,12 +84,16 @@ func timeFailover(c *cluster, m *machine, fault func(*cluster, *node) func()) ti
 		_, now := c.tap.served()
 		return slices.ContainsFunc(now, func(f *flow) bool { return !slices.Contains(before, f) })
 	})
-	w := c.newWriters()
+	claimed = time.Since(start)
+	old.stopTyping()
+	w, mark := c.newWriters(), time.Now().UnixMicro()
+	w.last.Store(mark)
 	w.keepTyping(m)
-	rig.Eventually(c.t, "the program reads a key", func() bool { return len(m.panes[0].received()) > length })
-	took := time.Since(start)
+	rig.Eventually(c.t, "the program reads a key", func() bool { return m.panes[0].hasReadAfter(history.Token(mark)) })
+	usable = time.Since(start)
 
 	w.stop()
 	mend()
-	return took
+	old.stop()
+	return claimed, usable
 }
