@@ -3,7 +3,6 @@ package faults
 import (
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -32,11 +31,11 @@ func example(file string) string {
 // exampleEnv is what the example's script needs. Later variables win.
 func exampleEnv(databaseURL string, more ...string) []string {
 	return append([]string{
-		pathWith(rig.BinDir()), "OWLMUX_DATABASE_URL=" + databaseURL, "OWLMUX_API_KEY=" + apiKey, "OWLMUX_SECRET=" + secret,
+		serverIn(rig.BinDir()), "OWLMUX_DATABASE_URL=" + databaseURL, "OWLMUX_API_KEY=" + apiKey, "OWLMUX_SECRET=" + secret,
 	}, more...)
 }
 
-func pathWith(dir string) string { return "PATH=" + dir + ":" + os.Getenv("PATH") }
+func serverIn(dir string) string { return "SERVER_DIR=" + dir }
 
 func client(address string) api.Client {
 	return api.Client{URL: &url.URL{Scheme: "http", Host: address}, Key: apiKey}

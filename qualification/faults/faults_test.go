@@ -42,7 +42,7 @@ func TestTheClusterKeepsItsPromisesUnderFaults(t *testing.T) {
 }
 
 func TestTheCheckerRejectsAServerWithoutTheDeadlineCheck(t *testing.T) {
-	r := newTrial(t, pathWith(buildMutant(t, "../../ownership/incarnation.go", "in.clock() >= in.deadline", "false")))
+	r := newTrial(t, serverIn(buildMutant(t, "../../ownership/incarnation.go", "in.clock() >= in.deadline", "false")))
 	for range 5 {
 		if r.round([]kind{databaseOutlastsLease}); r.onOwners == 2 {
 			break
