@@ -17,11 +17,20 @@ import (
 // Version is the schema that this build knows.
 const Version = 2
 
-// objectInUse is the code with which the schema refuses to change under a node.
-const objectInUse = "55006"
+const (
+	// objectInUse is the code with which the schema refuses to change under a node.
+	objectInUse    = "55006"
+	undefinedTable = "42P01"
+)
 
 //go:embed *.sql
 var files embed.FS
+
+// IsMissing reports whether a query failed on a table that a migration has yet to create.
+func IsMissing(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == undefinedTable
+}
 
 // Apply brings the schema up to date. Nodes that start together take turns.
 func Apply(ctx context.Context, pool *pgxpool.Pool) error {

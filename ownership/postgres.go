@@ -9,6 +9,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/owlmux/owlmux/migrations"
 )
 
 // Postgres is the [Ledger]. Its rules are the SQL functions in package migrations.
@@ -93,8 +95,10 @@ func (p *Postgres) Surrender(ctx context.Context, incarnation uuid.UUID) error {
 // ForgetAll ends every lease at once, in a database of any schema or none. It is
 // safe only with proof that no node runs, such as the lock on a private database's directory.
 func ForgetAll(ctx context.Context, pool *pgxpool.Pool) error {
-	_, err := pool.Exec(ctx, `DO $$ BEGIN DELETE FROM incarnations; EXCEPTION WHEN undefined_table THEN END $$`)
-	return err
+	if _, err := pool.Exec(ctx, `DELETE FROM incarnations`); !migrations.IsMissing(err) {
+		return err
+	}
+	return nil
 }
 
 // Claim implements [Ledger]. COMMIT is sent only once the row is locked, so a

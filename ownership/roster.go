@@ -6,6 +6,9 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/owlmux/owlmux/migrations"
 )
 
 // Orders are what a node was told, for as long as its process lives. Later ones in this list override earlier ones.
@@ -81,4 +84,18 @@ func (p *Postgres) Unconfirmed(ctx context.Context, machine uuid.UUID) (*Holder,
 		return nil, err
 	}
 	return holders[0], nil
+}
+
+// Interrupted reports whether the Deployment may only be returning from an
+// outage, with other settings than these: no node has a lease, and the last to
+// serve never said that they were leaving. It works on any schema, or none.
+func Interrupted(ctx context.Context, pool *pgxpool.Pool, settings Settings) (interrupted bool, err error) {
+	err = pool.QueryRow(ctx, `
+		SELECT NOT EXISTS (SELECT FROM incarnations WHERE expires_at > now()) AND EXISTS (
+			SELECT FROM nodes n JOIN incarnations i ON i.node_id = n.id WHERE n.orders = 'serve' AND n.settings <> $1
+			AND NOT EXISTS (SELECT FROM nodes WHERE settings = $1 AND started_at > i.expires_at))`, settings).Scan(&interrupted)
+	if migrations.IsMissing(err) {
+		return false, nil
+	}
+	return interrupted, err
 }

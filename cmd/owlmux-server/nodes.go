@@ -29,8 +29,8 @@ func (c nodesList) Run(ctx context.Context, client api.Client) error {
 	if err != nil {
 		return err
 	}
-	return printList(c.output, nodes, "NAME\tSTATE\tMACHINES\tPEER ADDRESS\tVERSION", func(n ownership.Node) []any {
-		return []any{n.Name, n.State, n.Machines, cmp.Or(n.PeerAddress, "-"), n.Version}
+	return printList(c.output, nodes, "NAME\tSTATE\tMACHINES\tPEER ADDRESS\tSTARTED\tVERSION", func(n ownership.Node) []any {
+		return []any{n.Name, n.State, n.Machines, cmp.Or(n.PeerAddress, "-"), n.StartedAt.Local().Format(time.DateTime), n.Version}
 	})
 }
 

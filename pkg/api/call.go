@@ -66,6 +66,8 @@ type reply struct {
 	Problem *problem.Problem
 }
 
+func (r reply) didNothing() bool { return r.Problem != nil && r.Problem.RetryAfter > 0 }
+
 func (s *Server) serve(pattern string, e endpoint) http.Handler {
 	timeout := queryTimeout
 	if e.place == owner {
@@ -111,7 +113,7 @@ func (s *Server) once(ctx context.Context, r *http.Request, do func() (reply, er
 	if err != nil {
 		result = reply{Problem: s.explain(err)}
 	}
-	if result.Problem != nil && result.Problem.RetryAfter > 0 {
+	if result.didNothing() {
 		_ = f.Catalog.RefundRequestID(ctx, id) // without it, the retry is only called ambiguous
 	}
 	return result, nil
@@ -127,7 +129,11 @@ func (s *Server) route(ctx context.Context, pattern string, e endpoint, c call) 
 			return reply{}, err
 		}
 		if way.Hop != nil {
-			return forwardCall(ctx, way, pattern, c)
+			result, err := forwardCall(ctx, way, pattern, c)
+			// An owner that answers may still be cut off from the database.
+			if e.place == owner || !result.didNothing() {
+				return result, err
+			}
 		}
 		c.machine = way.Workspace
 	}

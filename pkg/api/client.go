@@ -6,10 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/owlmux/owlmux/ownership"
@@ -100,6 +103,10 @@ func (c Client) Send(ctx context.Context, machine, target string, keys []byte, t
 func machinePath(machine string) string { return "machines/" + url.PathEscape(machine) }
 
 func request[T any](ctx context.Context, c Client, method, path string, body any) (T, error) {
+	// A URL cannot carry these as names.
+	if slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool { return name == "" || name == "." || name == ".." }) {
+		return *new(T), problem.New(problem.Invalid, "The name is empty or only dots. Give a name or an id from the list.")
+	}
 	for giveUp := time.Now().Add(c.RetryFor); ; {
 		reply, err := attempt[T](ctx, c, method, path, body)
 		wait := problem.From(err).Wait()
@@ -133,13 +140,16 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 		return reply, c.explain(method, errors.Unwrap(err))
 	}
 	defer func() { _ = response.Body.Close() }()
+	text, err := io.ReadAll(response.Body)
 	var refusal problem.Problem
-	switch decoder := json.NewDecoder(response.Body); {
+	switch {
+	case err != nil:
+		return reply, c.explain(method, err)
 	case response.StatusCode == http.StatusNoContent:
 		return reply, nil
-	case response.StatusCode < http.StatusMultipleChoices && decoder.Decode(&reply) == nil:
+	case response.StatusCode < http.StatusMultipleChoices && json.Unmarshal(text, &reply) == nil:
 		return reply, nil
-	case decoder.Decode(&refusal) == nil && refusal.Code != "":
+	case json.Unmarshal(text, &refusal) == nil && refusal.Code != "":
 		return reply, &refusal
 	case response.StatusCode >= http.StatusInternalServerError:
 		return reply, c.explain(method, errors.New(response.Status))

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/owlmux/owlmux/migrations"
 	"github.com/owlmux/owlmux/pkg/keyring"
 )
 
@@ -28,6 +29,19 @@ type Catalog struct {
 
 	pool *pgxpool.Pool
 	keys *keyring.Keyring
+}
+
+// CheckSecret is for before a migration, so it takes a database of any schema, or none.
+func CheckSecret(ctx context.Context, pool *pgxpool.Pool, keys *keyring.Keyring) error {
+	var differs bool
+	err := pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM deployment WHERE secret_check <> $1)`, keys.Check()).Scan(&differs)
+	switch {
+	case differs:
+		return ErrWrongSecret
+	case migrations.IsMissing(err):
+		return nil
+	}
+	return err
 }
 
 // Open checks the secret, and on a new database creates the Deployment and its default credential.

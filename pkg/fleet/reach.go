@@ -2,13 +2,13 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"net"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/catalog"
@@ -33,6 +33,11 @@ var hopsOpened = promauto.NewCounterVec(prometheus.CounterOpts{
 
 var errChangingHands = problem.New(problem.TemporarilyUnavailable,
 	"The Machine is moving to another node, so nothing was done. Its sessions are not affected. Try again in a moment.").After(soon)
+
+var errNotTheOwner = problem.New(problem.OwnerUnreachable, "the node at that address has been restarted or fenced, or is another node")
+
+// hopFailures keeps a dead node's many relays from flooding the log.
+var hopFailures = &zerolog.BurstSampler{Burst: 1, Period: time.Second}
 
 // Way leads to a Machine. Either this node owns it, or a hop to its owner is open.
 type Way struct {
@@ -81,6 +86,9 @@ func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller, purp
 		if f.Incarnation.Ready() != nil {
 			return Way{}, errChangingHands
 		}
+	case f.Incarnation.Ready() != nil:
+		return Way{}, problem.New(problem.Unreachable,
+			"%q is offline, and this node is drained, so it takes no relay. Its sessions are not affected. Restart this node, or check that the relay reaches another.", machine.Name)
 	}
 	return Way{}, problem.New(problem.Unreachable, "%q is offline. Its sessions are not affected. Start `owlmux-relay run` on it.", machine.Name)
 }
@@ -102,7 +110,7 @@ func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller, purp
 		hopsOpened.WithLabelValues("open").Inc()
 		return Way{Hop: conn, Owner: machine.Holder}, nil
 	}
-	if _, refused := errors.AsType[*problem.Problem](err); refused {
+	if problem.Is(err, problem.TemporarilyUnavailable) {
 		hopsOpened.WithLabelValues("refused").Inc()
 		return Way{}, err
 	}
@@ -110,7 +118,8 @@ func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller, purp
 		return Way{}, fenced
 	}
 	hopsOpened.WithLabelValues("unreachable").Inc()
-	f.Log.Debug().Err(err).Str("node", machine.Owner).Str("address", machine.PeerAddress).Msg("hop failed")
+	log := f.Log.Sample(hopFailures)
+	log.Warn().Err(err).Str("node", machine.Owner).Str("address", machine.PeerAddress).Msg("hop failed")
 	left := max(time.Until(ends), soon)
 	return Way{}, problem.New(problem.OwnerUnreachable,
 		"%q is owned by the node %q, which does not answer at %s, so nothing was done. If that node has died, the Machine moves within %s. "+
@@ -146,7 +155,7 @@ func (f *Fleet) Admit(pass hop.Pass) (*workspace.Machine, error) {
 		return nil, nil
 	}
 	if pass.To != f.Incarnation.ID() || f.Incarnation.Check() != nil {
-		return nil, errChangingHands
+		return nil, errNotTheOwner
 	}
 	o := f.findClaimed(pass.Machine)
 	if o == nil || o.claim.Epoch != pass.Epoch {

@@ -38,12 +38,15 @@ func (f *Fleet) Remove(ctx context.Context, nameOrID string) (pendingOn string, 
 // withdraw is best run by the owner, which bars its claim first. Any other node
 // commits all the same, and leaves the claim to its owner or the lease.
 func (f *Fleet) withdraw(ctx context.Context, nameOrID string, cause error, commit func(context.Context, uuid.UUID) (owner string, err error)) (pendingOn string, err error) {
-	machine, err := f.Catalog.Machine(ctx, nameOrID)
+	// An owner without its database must say so while the node that asked can still commit.
+	lookup, cancel := context.WithTimeout(ctx, f.Hops.Patience())
+	defer cancel()
+	machine, err := f.Catalog.Machine(lookup, nameOrID)
 	if err != nil {
 		return "", err
 	}
 	// From here on it must outlive the request.
-	ctx, cancel := context.WithTimeout(f.Incarnation.Context(), queryTimeout)
+	ctx, cancel = context.WithTimeout(f.Incarnation.Context(), queryTimeout)
 	defer cancel()
 	store := func() (err error) {
 		pendingOn, err = commit(ctx, machine.ID)

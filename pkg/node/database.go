@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/migrations"
@@ -16,15 +18,16 @@ import (
 	"github.com/owlmux/owlmux/pkg/keyring"
 )
 
+const longestYield = 10 * time.Second
+
 // database is PostgreSQL, private or not, migrated and checked against the secret.
 type database struct {
-	keys    *keyring.Keyring
 	catalog *catalog.Catalog
 	ledger  *ownership.Postgres
 	closers []func()
 }
 
-func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, log zerolog.Logger) (_ *database, err error) {
+func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *keyring.Keyring, settings ownership.Settings, log zerolog.Logger) (_ *database, err error) {
 	db := &database{}
 	defer func() {
 		if err != nil {
@@ -55,17 +58,24 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, log zer
 			return nil, err
 		}
 	}
-	if err := migrations.Apply(ctx, pool); err != nil {
-		return nil, err
+	err = catalog.CheckSecret(ctx, pool, keys)
+	if err == nil {
+		err = yieldToIncumbents(ctx, pool, config.Timing, settings, log)
 	}
-
-	if db.keys, err = keyring.New(config.Secret); err != nil {
-		return nil, err
+	if err == nil {
+		err = migrations.Apply(ctx, pool)
 	}
-	if db.catalog, err = catalog.Open(ctx, pool, db.keys); errors.Is(err, catalog.ErrWrongSecret) {
-		return nil, fmt.Errorf("%w; put the original in OWLMUX_SECRET, or unset that and restore %s. Nothing was changed",
-			err, filepath.Join(config.DataDir, secretFile))
-	} else if err != nil {
+	if err == nil {
+		db.catalog, err = catalog.Open(ctx, pool, keys)
+	}
+	if errors.Is(err, catalog.ErrWrongSecret) {
+		orFile := ""
+		if dir != nil {
+			orFile = ", or unset that and restore " + filepath.Join(config.DataDir, secretFile)
+		}
+		err = fmt.Errorf("%w; put the original in OWLMUX_SECRET%s. Nothing was changed", err, orFile)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if db.ledger, err = ownership.NewPostgres(ctx, pool); err != nil {
@@ -73,6 +83,22 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, log zer
 	}
 	db.closers = append(db.closers, db.ledger.Close)
 	return db, nil
+}
+
+// yieldToIncumbents gives the nodes that served before an outage time to return.
+// Else a misfit that is being restarted over and over could be first, and lock them all out.
+func yieldToIncumbents(ctx context.Context, pool *pgxpool.Pool, timing ownership.Timing, settings ownership.Settings, log zerolog.Logger) error {
+	interrupted, err := ownership.Interrupted(ctx, pool, settings)
+	if !interrupted {
+		return err
+	}
+	wait := min(timing.TTL/2, longestYield)
+	log.Warn().Stringer("for", wait).Msg("waiting for a node with another build or other settings, which lost its lease and may return")
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }
 
 func (db *database) close() {

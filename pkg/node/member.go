@@ -23,8 +23,8 @@ const maxName = 255
 
 // validate refuses what can be seen to be wrong before anything is started.
 func (c Config) validate() error {
-	if c.Name == "" || len(c.Name) > maxName || !utf8.ValidString(c.Name) || strings.ContainsFunc(c.Name, unicode.IsControl) {
-		return fmt.Errorf("--node must be one line of 1 to %d bytes", maxName)
+	if strings.Trim(c.Name, ".") == "" || len(c.Name) > maxName || !utf8.ValidString(c.Name) || strings.ContainsFunc(c.Name, unicode.IsControl) {
+		return fmt.Errorf("--node must be one line of 1 to %d bytes, and not only dots", maxName)
 	}
 	switch {
 	case c.PeerListen == "" && c.PeerAdvertise != "":
@@ -52,9 +52,10 @@ func (c Config) validatePeerAddress() error {
 }
 
 // member leaves the secret out of the settings, since the database itself refuses another.
-func (c Config) member(peerAddress string, keys *keyring.Keyring) ownership.Member {
+func (c Config) member(peerAddress string, keys *keyring.Keyring) (ownership.Member, error) {
+	build, err := version.Build()
 	settings := ownership.Settings{
-		ownership.BuildSetting:              version.String(),
+		ownership.BuildSetting:              build,
 		"the fingerprint of OWLMUX_API_KEY": keys.Fingerprint(c.APIKey),
 		"--lease-ttl":                       c.Timing.TTL.String(),
 		"--lease-margin":                    c.Timing.Margin.String(),
@@ -62,7 +63,7 @@ func (c Config) member(peerAddress string, keys *keyring.Keyring) ownership.Memb
 	if c.PublicURL != nil {
 		settings["--public-url"] = c.PublicURL.String()
 	}
-	return ownership.Member{ID: uuid.New(), Name: c.Name, PeerAddress: peerAddress, Schema: migrations.Version, Settings: settings}
+	return ownership.Member{ID: uuid.New(), Name: c.Name, PeerAddress: peerAddress, Schema: migrations.Version, Settings: settings}, err
 }
 
 // hopSilence is half the lease, so that a tab hears of a dead owner before its Machine moves.

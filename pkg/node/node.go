@@ -23,6 +23,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/hop"
+	"github.com/owlmux/owlmux/pkg/keyring"
 	"github.com/owlmux/owlmux/pkg/web"
 )
 
@@ -79,7 +80,15 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	if err != nil {
 		return err
 	}
-	db, err := openDatabase(ctx, config, dir, log)
+	keys, err := keyring.New(config.Secret)
+	if err != nil {
+		return err
+	}
+	member, err := config.member(peerAddress, keys)
+	if err != nil {
+		return err
+	}
+	db, err := openDatabase(ctx, config, dir, keys, member.Settings, log)
 	if invented && errors.Is(err, catalog.ErrWrongSecret) {
 		// It was stored first so that a crash could not lose it, and is of no use.
 		_ = os.Remove(filepath.Join(config.DataDir, secretFile))
@@ -94,12 +103,12 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 		}
 	}
 
-	hops, err := hop.New(db.keys.HopIdentity, db.keys.HopKey, config.hopSilence())
+	hops, err := hop.New(keys.HopIdentity, keys.HopKey, config.hopSilence())
 	if err != nil {
 		return err
 	}
 	lives := &succession{timing: config.Timing, Node: fleet.Node{
-		Member: config.member(peerAddress, db.keys), Ledger: db.ledger, Catalog: db.catalog, Hops: hops, Log: log,
+		Member: member, Ledger: db.ledger, Catalog: db.catalog, Hops: hops, Log: log,
 	}}
 	if err := lives.begin(ctx); err != nil {
 		return err

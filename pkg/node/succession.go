@@ -17,6 +17,7 @@ import (
 
 const (
 	rejoinEvery = 250 * time.Millisecond
+	tellFirst   = 500 * time.Millisecond
 	tellTimeout = 3 * time.Second
 )
 
@@ -94,12 +95,23 @@ func (s *succession) follow(ctx context.Context, fenced *ownership.Incarnation) 
 	return err
 }
 
-// drain hands over every Machine. Without the database no other node could take one.
+// drain hands over every Machine. The database is told first, so that other nodes
+// say "moving" and not "offline". Without it no other node could take one, and
+// only the work under way is waited for.
 func (s *succession) drain() {
 	in := s.current.Load().Incarnation
-	if in.Check() == nil && s.tell(ownership.Drain) == nil {
-		s.Log.Info().Msg("draining")
-		<-in.Drain()
+	if in.Check() != nil {
+		return
+	}
+	s.Log.Info().Msg("draining")
+	time.AfterFunc(tellFirst, func() { in.Drain() })
+	var giveUp <-chan time.Time
+	if s.tell(ownership.Drain) != nil {
+		giveUp = time.After(tellFirst)
+	}
+	select {
+	case <-in.Drain():
+	case <-giveUp:
 	}
 }
 

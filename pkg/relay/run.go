@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -10,12 +11,14 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
 const (
 	firstRetry = 100 * time.Millisecond
 	// With jitter, a relay is back within 1.5 × longestRetry of its server.
-	longestRetry = 5 * time.Second
+	longestRetry        = 5 * time.Second
+	longestWhileUnready = 2 * time.Second
 	// Connections that follow each other within steadyAfter are no recovery.
 	steadyAfter = 2 * time.Second
 )
@@ -66,6 +69,7 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 			log.Warn().Err(err).Msg("relay not connected; retrying")
 		}
 		var wait time.Duration
+		_, unready := errors.AsType[tunnel.Unready](err)
 		switch advised := problem.From(err).Wait(); {
 		case !connectedAt.IsZero():
 			if time.Since(lastConnected) > steadyAfter {
@@ -73,6 +77,9 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 			}
 			unanswered.Reset()
 			wait, lastConnected = dropped.NextBackOff(), connectedAt
+		case unready:
+			// The next try may reach another node, or this one may stay out for days.
+			wait = min(unanswered.NextBackOff(), longestWhileUnready+rand.N(firstRetry))
 		case advised > 0:
 			// The server knows better when to return; a little jitter keeps relays apart.
 			unanswered.Reset()

@@ -17,6 +17,11 @@ const (
 	dialStagger = 400 * time.Millisecond
 )
 
+// Unready is a node's refusal of any relay at all.
+type Unready struct{ *problem.Problem }
+
+func (u Unready) Unwrap() error { return u.Problem }
+
 // dial makes another try as soon as one fails or is slow, and takes the first to
 // succeed. A load balancer may still be picking a node that is frozen or unready.
 func (d Dialer) dial(ctx context.Context, path string) (*websocket.Conn, error) {
@@ -71,7 +76,7 @@ func (d Dialer) dialOnce(ctx context.Context, path string) (*websocket.Conn, err
 	}
 	var refusal problem.Problem
 	if response.Body != nil && json.NewDecoder(response.Body).Decode(&refusal) == nil && refusal.Code != "" {
-		return nil, &refusal
+		return nil, Unready{&refusal}
 	}
 	return nil, fmt.Errorf("%s answered %q; give the Deployment's exact URL, and let any proxy pass WebSockets", d.Server, response.Status)
 }

@@ -5,24 +5,34 @@ import (
 	"testing"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/target"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
 	"github.com/owlmux/owlmux/pkg/workspace"
 	"github.com/owlmux/owlmux/qualification/rig"
+	"github.com/owlmux/owlmux/tmuxctl"
 )
 
 func TestQuiesceFinishesWhatHasBegunAndRefusesTheRest(t *testing.T) {
 	tmux := rig.NewTmux(t)
-	_, received := tmux.NewRecorder("work", "")
+	pane, received := tmux.NewRecorder("work", "")
 	address, login := rig.NewLogin(t)
 	link := rig.NewProxy(t, "tcp", address)
 	shell := target.New(func() (net.Conn, error) { return net.Dial("tcp", link.Addr) }, login)
 	m := workspace.New(t.Context(), tmuxhost.New(shell, tmuxhost.Config{Binary: tmux.Binary, Socket: tmux.Socket}, &tmuxhost.Gates{}))
 	session := rig.Must(m.Sessions(t.Context()))(t)[0].Identity
+	tab := rig.Must(m.Attach(session))(t)
+	defer tab.End(nil)
+	rig.Must(tab.Next())(t)
+	rig.Check(t, tab.Take(projection.Size{}, false))
+	var id tmuxctl.PaneID
+	rig.Check(t, id.UnmarshalText([]byte(pane)))
+	tmux.NewShell("other")
+	other := rig.Must(m.Sessions(t.Context()))(t)[0].Identity
 
 	link.Hold()
 	sent, cut := make(chan error, 1), make(chan struct{})
-	go func() { sent <- m.Send(t.Context(), "work", []byte("whole"), false) }()
+	go func() { sent <- m.Send(t.Context(), "work", []byte("whole"), true) }()
 	rig.Eventually(t, "the send waits for the Machine", func() bool { _, held := link.Replies(); return held > 0 })
 	go func() {
 		m.Quiesce(t.Context())
@@ -34,8 +44,9 @@ func TestQuiesceFinishesWhatHasBegunAndRefusesTheRest(t *testing.T) {
 		_, err := m.Capture(t.Context(), "work", -1)
 		return problem.Is(err, problem.TemporarilyUnavailable)
 	})
-	_, err := rig.Must(m.Attach(session))(t).Next()
+	_, err := rig.Must(m.Attach(other))(t).Next()
 	rig.WantProblem(t, err, problem.TemporarilyUnavailable)
+	rig.WantProblem(t, tab.Type(id, []byte("no")), problem.TemporarilyUnavailable)
 
 	link.Release()
 	rig.Check(t, <-sent)

@@ -190,6 +190,9 @@ func (a *Attachment) write(send func() error) error {
 		if err := a.ifWriter(func(*writer) {}); err != nil {
 			return err
 		}
+		if a.machine.quiescing.Load() {
+			return errQuiescing
+		}
 		return send()
 	})
 }

@@ -157,6 +157,17 @@ func TestOwnerWithoutAPeerAddressIsExplained(t *testing.T) {
 	p.b.CLI("", "sessions", "list", "m").Fails("[owner_unreachable]", "--peer-listen")
 }
 
+func TestRestartedNodeWaitsOutItsOldLease(t *testing.T) {
+	p := newPair(t, "--lease-ttl", "1h")
+	p.a.Kill()
+	p.a.Start()
+	p.machine.Relay.WaitFor("Another connection holds this Machine")
+	for _, node := range p.Nodes {
+		node.CLI("", "sessions", "list", "m").Fails("[owner_unreachable]", "the Machine moves within")
+	}
+	rig.WantEqual(t, "epoch", p.b.Machine("m").Epoch, 1)
+}
+
 func TestOwnerAdmitsOnlyItsOwnClaim(t *testing.T) {
 	p := newPair(t)
 	p.link.Cut()
@@ -176,11 +187,11 @@ func TestOwnerAdmitsOnlyItsOwnClaim(t *testing.T) {
 	rig.Check(t, open(p.a, p.Secret, unchanged))
 	for _, change := range []func(*hop.Pass){
 		func(pass *hop.Pass) { pass.Epoch-- },
-		func(pass *hop.Pass) { pass.To = uuid.New() },
 		func(pass *hop.Pass) { pass.Machine = uuid.New() },
 	} {
 		rig.WantProblem(t, open(p.a, p.Secret, change), problem.TemporarilyUnavailable)
 	}
+	rig.WantProblem(t, open(p.a, p.Secret, func(pass *hop.Pass) { pass.To = uuid.New() }), problem.OwnerUnreachable)
 	if err := open(p.a, p.Secret+"x", unchanged); err == nil || !strings.Contains(err.Error(), "certificate") {
 		t.Fatalf("with another secret: %v", err)
 	}

@@ -33,6 +33,40 @@ func TestNodeThatDiffersIsRefused(t *testing.T) {
 	rig.Start(t, append(slices.Clone(c.Env), "OWLMUX_LEASE_TTL=15000ms"), "owlmux-server", serve...).WaitFor("OwlMux is ready")
 }
 
+func TestMisfitYieldsToANodeThatReturnsFromAnOutage(t *testing.T) {
+	c := rig.NewCluster(t, 1, rig.ShortLease...)
+	a, pool := c.Nodes[0], c.DB.Pool()
+	a.DB.Redirect("")
+	rig.Eventually(t, "no node has a lease", func() (over bool) {
+		rig.Check(t, pool.QueryRow(t.Context(), `SELECT bool_and(expires_at < now()) FROM incarnations`).Scan(&over))
+		return over
+	})
+	misfit := rig.Start(t, c.Env, "owlmux-server", serve...)
+	misfit.WaitFor("may return")
+	a.DB.Steer(c.DB.Addr)
+	misfit.Fails("--lease-ttl is 15s here")
+	rig.WantEqual(t, "ready", isReady(t, a), true)
+}
+
+func TestBuildsWithoutAVersionAreToldApart(t *testing.T) {
+	c := rig.NewCluster(t, 0)
+	var builds []string
+	for _, id := range []string{"one", "two"} {
+		dir := rig.TempDir(t)
+		rig.Check(t, rig.Build(dir, "-buildvcs=false", "-ldflags", "-buildid="+id, "github.com/owlmux/owlmux/cmd/owlmux-server"))
+		builds = append(builds, filepath.Join(dir, "owlmux-server"))
+	}
+	rig.Start(t, c.Env, builds[0], serve...).Listening()
+	rig.Run(t, c.Env, "", builds[1], serve...).Fails("build is (devel)+")
+}
+
+func TestWrongSecretMigratesNothing(t *testing.T) {
+	c := rig.NewCluster(t, 0)
+	pool := c.DB.Pool()
+	rig.Must(pool.Exec(t.Context(), `CREATE TABLE deployment AS SELECT 'another'::bytea AS secret_check`))(t)
+	rig.Run(t, c.Env, "", "owlmux-server", serve...).Fails("OWLMUX_SECRET. Nothing was changed")
+}
+
 func TestBadPeerSettingsAreExplained(t *testing.T) {
 	const database = "OWLMUX_DATABASE_URL=postgres:///unused"
 	for told, env := range map[string][]string{

@@ -112,6 +112,15 @@ func TestSIGTERMDrains(t *testing.T) {
 	rig.WantEqual(t, "nodes", len(rig.Must(p.b.API.Nodes(t.Context()))(t)), 1)
 }
 
+func TestSIGTERMWithoutTheDatabaseStillDrains(t *testing.T) {
+	p := newPair(t, "--lease-ttl", "1h")
+	tab := p.a.Attach("m", "work")
+	p.a.DB.Redirect("")
+	p.a.Signal(syscall.SIGTERM)
+	tab.Wait("it ends with a drain", func(v *rig.View) bool { return v.End != nil && strings.Contains(v.End.Message, "drained") })
+	p.a.Succeeds()
+}
+
 func TestNodesOfOneNameAreToldApart(t *testing.T) {
 	c := rig.NewCluster(t, 1)
 	first, twin := c.Nodes[0].Node("a"), c.AddNode("a")

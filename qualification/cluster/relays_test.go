@@ -119,6 +119,15 @@ func TestWithdrawalThroughAnotherNode(t *testing.T) {
 	rig.WantEqual(t, "received", p.received(), "")
 }
 
+func TestWithdrawalIsStoredThoughTheOwnerHasNoDatabase(t *testing.T) {
+	p := newPair(t, "--lease-ttl", "1h")
+	p.a.DB.Hold()
+	rig.WantEqual(t, "pending on", rig.Must(p.b.API.Reenroll(t.Context(), "m"))(t).PendingOn, "a")
+	rig.WantEqual(t, "as listed", p.b.Machine("m").PendingOn, "a")
+	p.a.DB.Release()
+	rig.Eventually(t, "the owner has confirmed", func() bool { return p.b.Node("a").Withdrawals == 0 })
+}
+
 func TestWithdrawalIsPendingUntilTheOwnerConfirmsOrExpires(t *testing.T) {
 	for name, ending := range map[string]func(*pair){
 		"confirms": func(p *pair) { p.a.DB.Release() },
