@@ -181,9 +181,12 @@ func (in *Incarnation) watch() {
 
 // sleep reports whether the incarnation may still act after d.
 func (in *Incarnation) sleep(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-in.ctx.Done():
+	// In a synctest bubble, a timer that is due from the start can crash Go's race detector.
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-in.ctx.Done():
+		}
 	}
 	return in.Check() == nil
 }

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -61,10 +59,6 @@ type scenario func(*simulation, *task)
 
 // simulate plays a scenario, and then checks that the cluster recovers and shuts down.
 func simulate(t *testing.T, seed uint64, play scenario) (s *simulation) {
-	// In a bubble, Go's race detector can crash when two threads run timers that were due from the start.
-	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	}
 	s = &simulation{seed: seed, tally: map[string]int{}, links: map[uuid.UUID]*link{}, ledger: newMemoryLedger()}
 	s.rand = rand.New(rand.NewPCG(seed, 0))
 	s.listener.TCPListener = rig.Must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))(t)
