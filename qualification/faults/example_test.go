@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -56,6 +58,21 @@ func TestTheExampleScriptEndsWhenItCannotWork(t *testing.T) {
 	rig.Run(t, env, "", example("run")).Fails("OWLMUX_DATABASE_URL")
 	env, _ = onFreeAddresses(t, "not a URL")
 	rig.Run(t, env, "", example("run")).Fails("has ended")
+}
+
+func TestTheExampleScriptReadsSettingsAsPeopleSaveThem(t *testing.T) {
+	dir := rig.TempDir(t)
+	write := func(name, text string) { rig.Check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700)) }
+	write("owlmux-server", `#!/bin/sh`+"\n"+`printf '%s|' "$@" "$OWLMUX_LEASE_TTL"`)
+	rig.Check(t, os.Symlink(example("run"), filepath.Join(dir, "run")))
+	run := func() *rig.Process {
+		return rig.Run(t, append(exampleEnv("unused"), serverIn(dir)), "", filepath.Join(dir, "run"), "a")
+	}
+
+	write("cluster.env", "\ufeff# A comment\r\n\r\n  NODE_A = \"host:1\" \r\nexport PEER_A='host:2' # why\r\nOWLMUX_LEASE_TTL=9s")
+	rig.WantEqual(t, "the command", run().Succeeds(), "serve|--node|a|--listen|host:1|--peer-listen|host:2|9s|")
+	write("cluster.env", "node_a=host:1\n")
+	run().Fails("node_a", "NAME=value")
 }
 
 // standIns runs HAProxy before three servers that are ready until told otherwise, and share a handler.
