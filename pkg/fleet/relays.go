@@ -28,7 +28,7 @@ var errHeld = problem.New(problem.TemporarilyUnavailable,
 	"Another connection holds this Machine. If a second relay runs with the same state, stop it; otherwise this passes by itself.")
 
 var errMoved = problem.New(problem.TemporarilyUnavailable,
-	"The node that served this Machine was drained or is stopping, so the last keys may not have arrived. Its sessions are not affected. Reattach once another node has it, usually within a second.",
+	"The node that served this Machine was drained or is stopping. Its sessions are not affected. Reattach once another node has it, usually within a second.",
 ).After(soon)
 
 // Serve owns a relay's Machine for as long as the relay stays. socket carries

@@ -17,15 +17,18 @@ func BenchmarkDrain(b *testing.B) {
 			crowd := newCrowd(b, c, size)
 			crowd.waitAllAt(c.Nodes[0])
 			crowd.sendTo(c.Nodes...)
-			start := time.Now()
-			c.Nodes[1].CLI("", "drain", "a").Succeeds()
-			b.ReportMetric(time.Since(start).Seconds(), "drain-s")
+			var drained time.Duration
+			for b.Loop() {
+				if start := time.Now(); drained == 0 {
+					c.Nodes[1].CLI("", "drain", "a").Succeeds()
+					drained = time.Since(start)
+				}
+			}
 			gaps := crowd.waitAllAt(c.Nodes[1:]...)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(drained.Seconds(), "drain-s")
 			b.ReportMetric(gaps[len(gaps)/2].Seconds()*1000, "median-offline-ms")
 			b.ReportMetric(gaps[len(gaps)-1].Seconds()*1000, "worst-offline-ms")
-			b.ReportMetric(0, "ns/op")
-			for b.Loop() {
-			}
 		})
 	}
 }
