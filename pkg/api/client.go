@@ -151,6 +151,8 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 		return reply, nil
 	case json.Unmarshal(text, &refusal) == nil && refusal.Code != "":
 		return reply, &refusal
+	case response.StatusCode >= http.StatusInternalServerError && method == http.MethodGet:
+		return reply, problem.New(problem.TemporarilyUnavailable, "A proxy at %s answered %q, since no node answered it. Try again.", c.URL, response.Status).After(time.Second)
 	case response.StatusCode >= http.StatusInternalServerError:
 		return reply, c.explain(method, errors.New(response.Status))
 	}

@@ -35,3 +35,16 @@ func TestChangeWithoutAWholeAnswerIsAmbiguousAndSentOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestReadIsRepeatedPastAProxysError(t *testing.T) {
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if requests.Add(1) == 1 {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		_, _ = w.Write([]byte("[]"))
+	}))
+	defer server.Close()
+	rig.Must(api.Client{URL: rig.Must(url.Parse(server.URL))(t), RetryFor: time.Minute}.Nodes(t.Context()))(t)
+	rig.WantEqual(t, "requests", requests.Load(), 2)
+}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -123,6 +124,26 @@ func TestTheBalancerTakesARefusedRelayToAnotherNode(t *testing.T) {
 	if first, second := <-tried, <-tried; first == second {
 		t.Fatal("the same node was tried twice")
 	}
+}
+
+func TestTheBalancerTakesATabPastAFrozenNode(t *testing.T) {
+	var requests atomic.Int64
+	address, _ := standIns(t, func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) == 1 {
+			<-r.Context().Done()
+		} else if ws, err := websocket.Accept(w, r, nil); err == nil {
+			defer ws.CloseNow()
+			time.Sleep(3 * time.Second) // the short timeout must not outlast the upgrade
+			_ = ws.Write(context.Background(), websocket.MessageText, []byte("idle, and open"))
+		}
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	defer cancel()
+	ws, _, err := websocket.Dial(ctx, "http://"+address+"/api/v1/attach", nil) //nolint:bodyclose // the library closes it
+	rig.Check(t, err)
+	defer ws.CloseNow()
+	_, _, err = ws.Read(ctx)
+	rig.Check(t, err)
 }
 
 func TestUnreadyNodesKeepTheirSocketsAndGetNoRequests(t *testing.T) {
