@@ -106,7 +106,7 @@ func (c *crowd) waitAllAt(nodes ...*rig.Server) (gaps []time.Duration) {
 
 func TestDrainOfACrowdShowsProgressAndLosesNoMachine(t *testing.T) {
 	c := rig.NewCluster(t, 3)
-	crowd := newCrowd(t, c, rig.Rounds(200))
+	crowd := newCrowd(t, c, rig.Rounds(320))
 	crowd.waitAllAt(c.Nodes[0])
 	crowd.sendTo(c.Nodes...)
 	drain := c.Nodes[1].CLI("", "drain", "a")

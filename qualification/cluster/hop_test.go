@@ -107,15 +107,20 @@ func TestThreeFailuresAreToldApart(t *testing.T) {
 	resume()
 	p.link.Steer(p.a.API.URL.Host)
 
-	// The owner types, and its answer is lost.
+	// The owner types, and its answer is lost. The keys outweigh all of the handshake.
+	keys := strings.Repeat("2", 16<<10)
 	p.a.Peer.Tap(func() rig.Tap {
-		return func(isReply bool, _ []byte) {
-			if isReply && strings.HasSuffix(p.received(), "2") {
+		asked := 0
+		return func(isReply bool, b []byte) {
+			if !isReply {
+				asked += len(b)
+			} else if asked > len(keys) {
+				rig.HoldsInTime(func() bool { return len(p.received()) > len(keys) })
 				p.a.Peer.CutLocked()
 			}
 		}
 	})
-	send("2", "--take-over", "--retry-for", "1m").Fails("[operation_ambiguous]", "Look before you repeat it")
+	send(keys, "--take-over", "--retry-for", "1m").Fails("[operation_ambiguous]", "Look before you repeat it")
 	p.a.Peer.Tap(nil)
 
 	// A refusal that did nothing is repeated, but only within the budget.
@@ -124,7 +129,7 @@ func TestThreeFailuresAreToldApart(t *testing.T) {
 	send("no", "--retry-for", "0s").Fails("[temporarily_unavailable]", "moving", "Try again")
 	p.link.Steer(p.b.API.URL.Host)
 	send("3", "--retry-for", "1m").Succeeds()
-	rig.WaitReceived(t, p.received, "123")
+	rig.WaitReceived(t, p.received, "1"+keys+"3")
 }
 
 func TestRequestThatArrivesTwiceIsDoneOnce(t *testing.T) {

@@ -96,7 +96,7 @@ func Start(t testing.TB, env []string, program string, args ...string) *Process 
 	t.Cleanup(func() {
 		p.Signal(syscall.SIGCONT)
 		p.Signal(syscall.SIGTERM)
-		if !holdsInTime(p.Exited) {
+		if !HoldsInTime(p.Exited) {
 			p.Signal(syscall.SIGQUIT)
 			<-p.exited
 			t.Errorf("%s did not stop", program)
@@ -179,7 +179,7 @@ func (p *Process) Output() string {
 // WaitFor waits until the process has printed text.
 func (p *Process) WaitFor(text string) {
 	p.t.Helper()
-	holdsInTime(func() bool { return p.Exited() || strings.Contains(p.Output(), text) })
+	HoldsInTime(func() bool { return p.Exited() || strings.Contains(p.Output(), text) })
 	if !strings.Contains(p.Output(), text) {
 		p.t.Fatalf("%s never printed %q", p.cmd, text)
 	}

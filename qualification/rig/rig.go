@@ -16,12 +16,13 @@ const Patience = 60 * time.Second
 // Eventually waits until condition holds.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	if !holdsInTime(condition) {
+	if !HoldsInTime(condition) {
 		t.Fatalf("timed out waiting until %s", what)
 	}
 }
 
-func holdsInTime(condition func() bool) bool {
+// HoldsInTime is Eventually for a caller that cannot fail the test.
+func HoldsInTime(condition func() bool) bool {
 	for deadline := time.Now().Add(Patience); !condition(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false

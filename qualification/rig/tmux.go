@@ -105,7 +105,7 @@ func (m *Tmux) Screen(target string) string {
 // WaitFor waits until a pane shows text.
 func (m *Tmux) WaitFor(target, text string) {
 	m.t.Helper()
-	if !holdsInTime(func() bool { return strings.Contains(m.Screen(target), text) }) {
+	if !HoldsInTime(func() bool { return strings.Contains(m.Screen(target), text) }) {
 		m.t.Fatalf("pane %s never showed %q:\n%s", target, text, m.Screen(target))
 	}
 }
