@@ -80,8 +80,12 @@ func (p *Postgres) Grant(ctx context.Context, incarnation uuid.UUID, node Member
 func (p *Postgres) Renew(ctx context.Context, incarnation uuid.UUID, ttl time.Duration) (news News, err error) {
 	var outcome Orders
 	err = p.onLease(ctx, `SELECT * FROM renew_lease($1, $2)`, []any{incarnation, ttl}, &outcome, &news.Withdrawn)
-	if news.Drain = outcome == Drain; err != nil || news.Drain || outcome == serve {
-		return news, err
+	switch {
+	case err != nil:
+		return News{}, err
+	case outcome == serve, outcome == Drain:
+		news.Drain = outcome == Drain
+		return news, nil
 	}
 	return News{}, refusal(string(outcome))
 }

@@ -67,8 +67,8 @@ func (p *Postgres) Nodes(ctx context.Context) ([]Node, error) {
 
 // Holder is the incarnation that has a Machine's claim.
 type Holder struct {
-	Incarnation       uuid.UUID
-	Node, PeerAddress string
+	Incarnation uuid.UUID
+	PeerAddress string
 	// Lease is what is left of it.
 	Lease time.Duration
 }
@@ -76,7 +76,7 @@ type Holder struct {
 // Unconfirmed returns who has yet to release a withdrawn claim of the Machine, or nil.
 func (p *Postgres) Unconfirmed(ctx context.Context, machine uuid.UUID) (*Holder, error) {
 	rows, _ := p.pool.Query(ctx, `
-		SELECT i.id, n.name, n.peer_address, i.expires_at - clock_timestamp()
+		SELECT i.id, n.peer_address, i.expires_at - clock_timestamp()
 		FROM withdrawals w JOIN incarnations i ON i.id = w.incarnation JOIN nodes n ON n.id = i.node_id
 		WHERE CASE WHEN w.machine_id = $1 THEN lease_left(i.id) IS NOT NULL END`, machine)
 	holders, err := pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[Holder])

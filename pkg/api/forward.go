@@ -79,10 +79,10 @@ func forwardCall(ctx context.Context, way fleet.Way, pattern string, c call) (re
 		err = unpack(packed, &result)
 	case strings.HasPrefix(pattern, http.MethodGet):
 		err = problem.New(problem.OwnerUnreachable,
-			"The connection to the node %q, which owns this Machine, broke before it answered. Try again; if that node has died, the Machine moves when its lease ends.", way.Owner.Node)
+			"The connection to the node %q, which owns this Machine, broke before it answered. Try again; if that node has died, the Machine moves when its lease ends.", way.Owner)
 	default:
 		err = problem.New(problem.OperationAmbiguous,
-			"The connection to the node %q broke after it was given the request, so that may or may not have been done. Look before you repeat it.", way.Owner.Node)
+			"The connection to the node %q broke after it was given the request, so that may or may not have been done. Look before you repeat it.", way.Owner)
 	}
 	return result, err
 }
@@ -123,7 +123,7 @@ func forwardTab(client wire, f *fleet.Fleet, way fleet.Way, attach []byte) error
 	}
 	return problem.New(problem.OwnerUnreachable,
 		"The connection to the node %q, which owns this Machine, was lost, so the last keys may not have arrived. The session is not affected. "+
-			"Reattach; if that node has died, the Machine moves when its lease ends.", way.Owner.Node)
+			"Reattach; if that node has died, the Machine moves when its lease ends.", way.Owner)
 }
 
 func (s *Server) serveForwardedTab(ingress wire, machine *workspace.Machine) {

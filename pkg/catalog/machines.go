@@ -47,7 +47,7 @@ const (
 	machineColumns = `m.id, m.name, m.account, m.state, n.id IS NOT NULL, coalesce(n.name, ''), r.epoch,
 		coalesce((SELECT n.name FROM withdrawals WHERE connection = r.connection), ''),
 		n.id IS NULL AND coalesce(i.expires_at, r.vacated_at, '-infinity') > now() - interval '5 s',
-		i.id, coalesce(n.name, ''), coalesce(n.peer_address, ''), coalesce(i.expires_at - now(), '0')`
+		i.id, coalesce(n.peer_address, ''), coalesce(i.expires_at - now(), '0')`
 )
 
 // Machines lists all Machines by name.

@@ -44,7 +44,7 @@ type Way struct {
 	Workspace *workspace.Machine
 
 	Hop   *hop.Conn
-	Owner ownership.Holder
+	Owner string
 }
 
 // Reach finds a Machine by name or id, for a caller that has been authenticated.
@@ -108,7 +108,7 @@ func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller, purp
 	conn, err := f.dial(ctx, machine.PeerAddress, pass, f.Incarnation.Adopt)
 	if err == nil {
 		hopsOpened.WithLabelValues("open").Inc()
-		return Way{Hop: conn, Owner: machine.Holder}, nil
+		return Way{Hop: conn, Owner: machine.Owner}, nil
 	}
 	if problem.Is(err, problem.TemporarilyUnavailable) {
 		hopsOpened.WithLabelValues("refused").Inc()
