@@ -1,6 +1,8 @@
 // Writes dist/. The output depends only on src/ and the lock file, so CI can check that it is current.
-import { readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { copyFile, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { drawIcons } from "./icons.mjs";
 import { xtermCsp } from "./xterm-csp.mjs";
 
 await rm("dist", { recursive: true, force: true });
@@ -21,12 +23,21 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
+const manifest = await readFile("src/app/manifest.json", "utf8");
+const favicon = await readFile("src/favicon.svg", "utf8");
+for (const [name, png] of await drawIcons(favicon, JSON.parse(manifest).background_color)) {
+  await writeFile(`dist/assets/${name}-${createHash("sha256").update(png).digest("hex").slice(0, 8)}.png`, png);
+}
+
 const assets = await readdir("dist/assets");
-const template = await readFile("src/index.html", "utf8");
-const page = template.replace(/assets\/(\w+)(\.\w+)/g, (_, name, extension) => {
-  return `assets/${assets.find((file) => file.startsWith(`${name}-`) && file.endsWith(extension))}`;
-});
-await writeFile("dist/index.html", page);
+const withHashes = (template) =>
+  template.replace(/assets\/(\w+)(\.\w+)/g, (_, name, extension) => {
+    return `assets/${assets.find((file) => file.startsWith(`${name}-`) && file.endsWith(extension))}`;
+  });
+await writeFile("dist/index.html", withHashes(await readFile("src/index.html", "utf8")));
+// These two keep their names: a browser knows an installed app and its worker by their URLs.
+await writeFile("dist/manifest.json", withHashes(manifest));
+await copyFile("src/app/sw.js", "dist/sw.js");
 
 const bundled = Object.keys(metafile.inputs).flatMap(
   (file) => file.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],

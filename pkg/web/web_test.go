@@ -19,12 +19,14 @@ func request(method, path string, headers ...string) *httptest.ResponseRecorder 
 	return w
 }
 
-// references lists the URLs that the page loads.
+// references lists the assets that the page loads.
 func references(t *testing.T) []string {
 	t.Helper()
 	var urls []string
 	for _, match := range regexp.MustCompile(`(?:src|href)="([^"]*)"`).FindAllStringSubmatch(request("GET", "/").Body.String(), -1) {
-		urls = append(urls, match[1])
+		if match[1] != "manifest.json" {
+			urls = append(urls, match[1])
+		}
 	}
 	if len(urls) == 0 {
 		t.Fatal("the page loads nothing")
@@ -62,13 +64,15 @@ func TestAssetsAreRelativeCachedAndSmall(t *testing.T) {
 	}
 }
 
-func TestPageIsRevalidated(t *testing.T) {
-	header := request("GET", "/", "Accept-Encoding", "gzip").Header()
-	if got := header.Get("Cache-Control"); got != "no-cache" {
-		t.Errorf("Cache-Control %q would keep an old page after an upgrade", got)
-	}
-	if got := request("GET", "/", "Accept-Encoding", "gzip", "If-None-Match", header.Get("ETag")).Code; got != http.StatusNotModified {
-		t.Errorf("unchanged page: status %d", got)
+func TestFilesWithFixedNamesAreRevalidated(t *testing.T) {
+	for _, path := range []string{"/", "/manifest.json", "/sw.js"} {
+		header := request("GET", path, "Accept-Encoding", "gzip").Header()
+		if got := header.Get("Cache-Control"); got != "no-cache" {
+			t.Errorf("%s: Cache-Control %q would keep an old file after an upgrade", path, got)
+		}
+		if got := request("GET", path, "Accept-Encoding", "gzip", "If-None-Match", header.Get("ETag")).Code; got != http.StatusNotModified {
+			t.Errorf("%s unchanged: status %d", path, got)
+		}
 	}
 }
 

@@ -1,4 +1,5 @@
 import { render } from "preact";
+import "./app/register";
 import { Shell } from "./screens/shell";
 import { SignIn } from "./screens/sign-in";
 import { workspace } from "./state/auth";

@@ -1,0 +1,44 @@
+package browser
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"github.com/owlmux/owlmux/pkg/web"
+)
+
+func TestInstallableUnderAPath(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.StripPrefix("/owl", web.Handler()))
+	t.Cleanup(server.Close)
+	home := server.URL + "/owl/"
+	p := Open(t, home, Phone)
+
+	p.Wait(func() error {
+		if faults := Call(p, page.GetInstallabilityErrors, cdp.Empty{}).InstallabilityErrors; len(faults) > 0 {
+			return fmt.Errorf("Chromium would not install the page: %s", describe(faults))
+		}
+		return nil
+	})
+	app := Call(p, page.GetAppManifest, page.GetAppManifestParams{})
+	if len(app.Errors) > 0 || app.Manifest.StartURL != home+"#overview" || app.Manifest.Scope != home {
+		t.Fatalf("the manifest is read as %s", describe(app))
+	}
+	if scope := Eval[string](p, `async () => (await navigator.serviceWorker.ready).scope`); scope != home {
+		t.Fatalf("the service worker's scope is %s", scope)
+	}
+
+	waitEqual(p, "whether the worker controls the page", true, func() bool {
+		return Eval[bool](p, `() => !!navigator.serviceWorker.controller`)
+	})
+	p.Navigate(home)
+	server.Close()
+	if Eval[bool](p, `() => fetch(".").then(() => true, () => false)`) {
+		t.Fatal("the page is served without its server")
+	}
+}
