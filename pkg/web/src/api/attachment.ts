@@ -1,11 +1,9 @@
 import {
   type ClientFrame,
-  type Control,
   decodePaneFrame,
   encodeCredit,
   encodeInput,
   type InputKind,
-  type Layout,
   type PaneFrame,
   type ServerFrame,
   type Target,
@@ -19,12 +17,13 @@ const ATTACH_WAIT_MS = 20_000;
 const CREDIT_BATCH_BYTES = 32 << 10;
 const CREDIT_DELAY_MS = 10;
 
+/** Lets control move between this page's tabs. */
+const PAGE_ID = crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 export interface AttachmentEvents {
-  onLayout(layout: Layout): void;
-  onControl(control: Control): void;
+  onFrame(frame: ServerFrame): void;
   /** Must call `done` once, when it has finished with the frame. */
   onPaneFrame(frame: PaneFrame, done: () => void): void;
-  onRefused(problem: Problem): void;
   onSilent(silent: boolean): void;
   /** The last event. */
   onEnd(problem: Problem): void;
@@ -53,7 +52,7 @@ export class Attachment {
     this.socket.onopen = () => {
       this.socket.onclose = () => this.lost("The connection to the server was lost.");
       this.send({ type: "hello", key });
-      this.send({ type: "attach", ...target });
+      this.send({ type: "attach", page: PAGE_ID, ...target });
     };
     this.socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
       clearTimeout(this.attachTimer);
@@ -89,10 +88,8 @@ export class Attachment {
   }
 
   private receiveText(frame: ServerFrame): void {
-    if (frame.type === "layout") this.events.onLayout(frame);
-    else if (frame.type === "control") this.events.onControl(frame.state);
-    else if (frame.type === "refused") this.events.onRefused(frame);
-    else if (frame.type === "end") this.end(frame);
+    if (frame.type === "end") this.end(frame);
+    else this.events.onFrame(frame);
   }
 
   private receiveBinary(data: ArrayBuffer): void {

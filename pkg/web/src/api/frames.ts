@@ -20,13 +20,77 @@ export interface PaneInfo extends Size {
   command: string;
 }
 
+/** A line between panes. Moving it by N cells makes `pane` N times `sign` larger. */
+export interface Divider {
+  x: number;
+  y: number;
+  length: number;
+  vertical: boolean;
+  pane: string;
+  sign: 1 | -1;
+}
+
 export interface Layout extends Size {
   name: string;
   window: string;
   native_clients: number;
   windows: WindowInfo[];
   panes: PaneInfo[];
+  dividers?: Divider[];
 }
+
+type Direction = "left" | "right" | "up" | "down";
+
+export type Verb =
+  | `${"new" | "rename" | "kill" | "next" | "previous" | "last"}_window`
+  | `${"kill" | "next" | "last" | "resize"}_pane`
+  | `${"pane" | "resize"}_${Direction}`
+  | `${"rename" | "kill"}_session`
+  | "window_at"
+  | "split_right"
+  | "split_down"
+  | "zoom"
+  | "next_layout";
+
+export interface VerbRequest extends Partial<Size> {
+  verb: Verb;
+  window?: string;
+  pane?: string;
+  name?: string;
+  index?: number;
+  cells?: number;
+}
+
+/** What a key is bound to: a verb, or something that tmux leaves to its client. */
+export type Action =
+  Verb | "send_prefix" | "copy_mode" | "detach" | "choose" | "list_keys" | `${"next" | "previous"}_session`;
+
+export interface Binding {
+  /** As tmux names it. */
+  key: string;
+  action: Action;
+  index?: number;
+  cells?: number;
+  repeats?: boolean;
+  /** It needs no prefix. */
+  root?: boolean;
+}
+
+export interface Keys {
+  prefixes: string[];
+  repeat_ms: number;
+  bindings: Binding[];
+}
+
+/** A key that only an extended encoding tells from `plain`. */
+export interface ModifiedKey {
+  code: number;
+  modifiers: number;
+  plain: string;
+}
+
+/** In a frame of input, whichever pane is active once earlier frames have had their effect. */
+export const ACTIVE_PANE = `%${0xffffffff}`;
 
 export type Control = "free" | "held" | "yours";
 
@@ -41,16 +105,23 @@ export type ServerFrame =
   | { type: "control"; state: Control }
   | ({ type: "refused" } & Problem)
   | ({ type: "end" } & Problem)
+  | ({ type: "keys" } & Keys)
+  | { type: "done" }
+  | { type: "alert"; kind: "bell" | "notification"; window: string; pane: string; text?: string }
+  | { type: "clipboard"; pane: string; text: string }
   | { type: "pong" };
 
 export type ClientFrame =
   | { type: "hello"; key: string }
-  | ({ type: "attach" } & Target)
+  | ({ type: "attach"; page: string } & Target)
   | ({ type: "take"; take_over: boolean } & Size)
   | { type: "release" }
   | ({ type: "resize"; fit?: boolean } & Size)
   | { type: "select_window"; window: string }
   | { type: "select_pane"; pane: string }
+  | ({ type: "verb" } & VerbRequest)
+  | ({ type: "key"; pane: string } & ModifiedKey)
+  | { type: "refresh"; pane: string }
   | { type: "ping" };
 
 export const MIN_CELLS = 2;

@@ -1,16 +1,33 @@
 // What the browser tells us about itself, as signals.
-import { signal } from "@preact/signals";
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import { settings } from "./settings";
 
 export const pageVisible = signal(!document.hidden);
 document.addEventListener("visibilitychange", () => {
   pageVisible.value = !document.hidden;
 });
 
-const lightScheme = matchMedia("(prefers-color-scheme: light)");
-export const prefersLight = signal(lightScheme.matches);
-lightScheme.addEventListener("change", () => {
-  prefersLight.value = lightScheme.matches;
+export function media(query: string): ReadonlySignal<boolean> {
+  const list = matchMedia(query);
+  const matches = signal(list.matches);
+  list.addEventListener("change", () => {
+    matches.value = list.matches;
+  });
+  return matches;
+}
+
+const systemIsLight = media("(prefers-color-scheme: light)");
+export const prefersLight = computed(() =>
+  settings.theme.value === "system" ? systemIsLight.value : settings.theme.value === "light",
+);
+prefersLight.subscribe((light) => {
+  document.documentElement.style.colorScheme = light ? "light" : "dark";
 });
+
+/** A small touch screen, held either way. */
+export const isPhone = media("(pointer: coarse) and ((max-width: 600px) or (max-height: 500px))");
+
+export const isApple = /Mac|iPhone|iPad/.test(navigator.platform);
 
 /** Changes with zoom, and when the window moves to another screen. */
 export const pixelRatio = signal(devicePixelRatio);

@@ -1,7 +1,17 @@
 import { batch, computed, signal } from "@preact/signals";
 import { Attachment } from "../api/attachment";
-import { type Control, INPUT, type InputKind, type Layout } from "../api/frames";
-import type { Machine, Session } from "../api/http";
+import {
+  ACTIVE_PANE,
+  type ClientFrame,
+  type Control,
+  INPUT,
+  type InputKind,
+  type Layout,
+  type ModifiedKey,
+  type ServerFrame,
+  type VerbRequest,
+} from "../api/frames";
+import type { Client, Machine, Session } from "../api/http";
 import { isTransient, type Problem } from "../api/problem";
 import { RetryBudget } from "../api/retry";
 import { viewportCells } from "../terminal/geometry";
@@ -19,6 +29,8 @@ export const CONTROL_LABELS: Record<Control, string> = {
   yours: "You have control",
 };
 
+type FrameOf<Type> = Extract<ServerFrame, { type: Type }>;
+
 let lastTabId = 0;
 
 /** One view of one session. It outlives its attachments, so that its last screen survives a detach. */
@@ -34,9 +46,12 @@ export class Tab implements PaneOwner {
   typed = false;
   readonly isWriter = computed(() => this.control.value === "yours");
   readonly name = computed(() => this.layout.value?.name ?? this.session.name);
+  readonly shownWindow = computed(() => this.layout.value?.windows.find(({ id }) => id === this.layout.value?.window));
+  readonly activePane = computed(() => this.layout.value?.panes.find((pane) => pane.active));
   /** The terminals of the layout's panes, by pane id. */
   readonly panes = new Map<string, Pane>();
 
+  private readonly frames = new EventTarget();
   private attachment?: Attachment;
   private retryTimer?: number;
   /** Set only until an attachment opens: one that was live is never reopened unasked. */
@@ -44,14 +59,40 @@ export class Tab implements PaneOwner {
   private takeIfFree = false;
   /** We asked for control and have no answer yet. */
   private taking = false;
+  /** Verbs and selections that the layout does not show yet. */
+  private unsettled = 0;
+  private windowToShow?: string;
 
   constructor(
-    private readonly key: string,
+    readonly client: Client,
     readonly machine: Machine,
-    private readonly session: Session,
+    readonly session: Session,
     private readonly onUnauthenticated: () => void,
   ) {
+    this.on("layout", (layout) => this.applyLayout(layout));
+    this.on("control", ({ state }) => this.applyControl(state));
+    this.on("done", () => this.unsettled--);
+    this.on("refused", ({ message }) => {
+      this.taking = false;
+      showToast(message);
+    });
     this.startAttaching();
+  }
+
+  shows(machine: Machine, { id, server }: Session): boolean {
+    return machine.id === this.machine.id && id === this.session.id && server === this.session.server;
+  }
+
+  /** Hears one type of text frame, from every attachment of this tab. Returns the function that stops it. */
+  on<Type extends ServerFrame["type"]>(type: Type, handler: (frame: FrameOf<Type>) => void): () => void {
+    const listener = (event: Event) => handler((event as CustomEvent<FrameOf<Type>>).detail);
+    this.frames.addEventListener(type, listener);
+    return () => this.frames.removeEventListener(type, listener);
+  }
+
+  /** Drops the frame unless attached. */
+  send(frame: ClientFrame): void {
+    this.attachment?.send(frame);
   }
 
   reattach(): void {
@@ -86,15 +127,25 @@ export class Tab implements PaneOwner {
   }
 
   selectWindow(window: string): void {
-    this.attachment?.send({ type: "select_window", window });
+    this.settle({ type: "select_window", window });
+  }
+
+  /** Selects a window, once attached. */
+  turnTo(window: string): void {
+    this.windowToShow = this.control.value ? undefined : window;
+    if (this.control.value && window !== this.layout.value?.window) this.selectWindow(window);
   }
 
   selectPane(pane: string): void {
-    if (this.acceptsInput()) this.attachment?.send({ type: "select_pane", pane });
+    if (this.acceptsInput()) this.settle({ type: "select_pane", pane });
+  }
+
+  verb(request: VerbRequest): void {
+    if (this.claim()) this.settle({ type: "verb", ...request });
   }
 
   focusActivePane(): void {
-    const active = this.layout.value?.panes.find((pane) => pane.active);
+    const active = this.activePane.value;
     if (active) this.panes.get(active.id)?.focus();
   }
 
@@ -103,22 +154,55 @@ export class Tab implements PaneOwner {
     return this.isWriter.value || this.taking;
   }
 
-  input(kind: InputKind, pane: string, bytes: Uint8Array): void {
+  /** Whether this tab may write now. It takes control if that is free, and otherwise tells the user why not. */
+  claim(pane = this.activePane.value?.id): boolean {
+    if (this.acceptsInput()) return true;
     const control = this.control.value;
-    if (!control) showToast("Not sent: this tab is not attached.");
-    else if (!this.acceptsInput())
-      showToast(`Not sent: you are observing. Choose “${CONTROL_LABELS[control]}” to type.`);
-    else if (bytes.length > INPUT[kind].maxBytes) showToast(`Not sent: the limit is ${INPUT[kind].limit} at a time.`);
-    else {
-      this.typed = true;
-      this.attachment?.sendInput(kind, pane, bytes);
+    if (control !== "free") {
+      showToast(
+        control ? "Not sent: you are observing. Choose “Take over” to type." : "Not sent: this tab is not attached.",
+      );
+      return false;
     }
+    this.takeControl();
+    // An observer may have been looking elsewhere than tmux, and means what they see.
+    const window = this.shownWindow.value;
+    if (window && !window.active) this.selectWindow(window.id);
+    if (pane && pane !== this.activePane.value?.id) this.selectPane(pane);
+    return true;
+  }
+
+  /** Reports whether it was sent. If not, the user has been told. */
+  input(kind: InputKind, pane: string, bytes: Uint8Array): boolean {
+    if (bytes.length > INPUT[kind].maxBytes) {
+      showToast(`Not sent: the limit is ${INPUT[kind].limit} at a time.`);
+      return false;
+    }
+    if (!this.claim(pane)) return false;
+    this.attachment?.sendInput(kind, this.typeInto(pane), bytes);
+    return true;
+  }
+
+  key(pane: string, key: ModifiedKey): void {
+    if (this.claim(pane)) this.send({ type: "key", pane: this.typeInto(pane), ...key });
   }
 
   dispose(): void {
     clearTimeout(this.retryTimer);
     this.attachment?.close();
     for (const pane of this.panes.values()) pane.dispose();
+  }
+
+  private settle(frame: ClientFrame): void {
+    if (!this.control.value) return;
+    this.unsettled++;
+    this.send(frame);
+  }
+
+  /** Keys typed ahead of a verb's result belong to the pane that it makes active, which only the server knows yet. */
+  private typeInto(pane: string): string {
+    this.typed = true;
+    return this.unsettled > 0 ? ACTIVE_PANE : pane;
   }
 
   private startAttaching(): void {
@@ -128,17 +212,12 @@ export class Tab implements PaneOwner {
 
   private attach(): void {
     const target = { machine: this.machine.id, session: this.session.id, server: this.session.server };
-    this.attachment = new Attachment(this.key, target, {
-      onLayout: (layout) => this.applyLayout(layout),
-      onControl: (control) => this.applyControl(control),
+    this.attachment = new Attachment(this.client.key, target, {
+      onFrame: (frame) => this.frames.dispatchEvent(new CustomEvent(frame.type, { detail: frame })),
       onPaneFrame: (frame, done) => {
         const pane = this.panes.get(frame.pane);
         if (pane) pane.write(frame, done);
         else done();
-      },
-      onRefused: ({ message }) => {
-        this.taking = false;
-        showToast(message);
       },
       onSilent: (silent) => {
         this.silent.value = silent;
@@ -169,6 +248,7 @@ export class Tab implements PaneOwner {
     this.control.value = control;
     if (this.takeIfFree && control === "free") this.takeControl();
     this.takeIfFree = false;
+    if (this.windowToShow) this.turnTo(this.windowToShow);
   }
 
   private detach(reason: Problem): void {
@@ -176,6 +256,7 @@ export class Tab implements PaneOwner {
     const retry = pauseMs !== undefined;
     this.attachment = undefined;
     this.taking = false;
+    this.unsettled = 0;
     this.takeIfFree &&= retry;
     batch(() => {
       this.link.value = { state: retry ? "reattaching" : "detached", reason };

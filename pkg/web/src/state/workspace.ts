@@ -69,11 +69,20 @@ export class Workspace {
   /** Opens a tab on the session, as an observer. Throws if there is no room for one. */
   openSession(machine: Machine, session: Session): Tab {
     this.requireRoom();
-    const tab = new Tab(this.client.key, machine, session, this.onUnauthenticated);
+    const tab = new Tab(this.client, machine, session, this.onUnauthenticated);
     batch(() => {
       this.tabs.value = [...this.tabs.value, tab];
       this.showTab(tab);
     });
+    return tab;
+  }
+
+  /** Shows the session's tab, opening one if need be, and perhaps one of its windows. Throws as `openSession` does. */
+  jumpTo(machine: Machine, session: Session, window?: string): Tab {
+    const tab = this.tabs.value.find((open) => open.shows(machine, session)) ?? this.openSession(machine, session);
+    this.showTab(tab);
+    tab.reattach();
+    if (window) tab.turnTo(window);
     return tab;
   }
 

@@ -1,12 +1,11 @@
 import { Terminal } from "@xterm/xterm";
 import type { Size } from "../api/http";
+import { settings } from "../state/settings";
 import "./adopted-style";
 import { matchTmuxWidths } from "./widths";
 
-export const FONT_SIZE = 14;
-
 /** Terminals draw with the DOM renderer, which has no GPU context for the browser to take away. */
-export function createTerminal({ cols, rows }: Size, fontSize = FONT_SIZE): Terminal {
+export function createTerminal({ cols, rows }: Size, fontSize = settings.fontSize.peek()): Terminal {
   const terminal = new Terminal({
     cols,
     rows,

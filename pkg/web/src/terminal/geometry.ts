@@ -3,7 +3,8 @@ import { computed, signal } from "@preact/signals";
 import { MAX_CELLS, MIN_CELLS } from "../api/frames";
 import type { Size } from "../api/http";
 import { pixelRatio } from "../state/browser";
-import { createTerminal, FONT_SIZE } from "./create";
+import { settings } from "../state/settings";
+import { createTerminal } from "./create";
 
 const SMALLEST_READABLE_FONT = 9;
 
@@ -15,15 +16,15 @@ export interface Box {
 /** The room that a tab has for its window. */
 export const viewportBox = signal<Box>({ width: 0, height: 0 });
 
-export const viewportCells = computed(() => cellsInViewport(FONT_SIZE));
+export const viewportCells = computed(() => cellsInViewport(settings.fontSize.value));
 
 /** The largest font at which the window fits the viewport, or else the smallest that is readable. */
 export function fontSizeToFit(window: Size): number {
-  for (let fontSize = FONT_SIZE; fontSize > SMALLEST_READABLE_FONT; fontSize--) {
+  for (let fontSize = settings.fontSize.value; fontSize > SMALLEST_READABLE_FONT; fontSize--) {
     const room = cellsInViewport(fontSize);
     if (window.cols <= room.cols && window.rows <= room.rows) return fontSize;
   }
-  return SMALLEST_READABLE_FONT;
+  return Math.min(SMALLEST_READABLE_FONT, settings.fontSize.value);
 }
 
 function cellsInViewport(fontSize: number): Size {

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Layout, PaneInfo } from "../../api/frames";
+import { settings } from "../../state/settings";
 import type { Tab } from "../../state/tab";
-import { FONT_SIZE } from "../../terminal/create";
 import { cellBox, fontSizeToFit } from "../../terminal/geometry";
 import type { Pane } from "../../terminal/pane";
 import { terminalTheme } from "../../terminal/theme";
@@ -11,7 +11,7 @@ import { useReveal } from "../../ui/use-reveal";
 export function Stage({ tab, layout }: { tab: Tab; layout: Layout }) {
   // A window that follows our viewport is too large only for a moment, and shrinking the font would flicker.
   const followsViewport = tab.isWriter.value && layout.native_clients === 0;
-  const fontSize = followsViewport ? FONT_SIZE : fontSizeToFit(layout);
+  const fontSize = followsViewport ? settings.fontSize.value : fontSizeToFit(layout);
   const cell = cellBox(fontSize);
   const style = {
     "--cell-width": `${cell.width}px`,

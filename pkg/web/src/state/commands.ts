@@ -1,0 +1,89 @@
+// What the palette and the menus offer, each written once.
+import type { Action, PaneInfo, VerbRequest, WindowInfo } from "../api/frames";
+import { modal } from "./modal";
+import { changeFontSize, settings, THEMES } from "./settings";
+import type { Tab } from "./tab";
+import type { Workspace } from "./workspace";
+
+export interface Command {
+  title: string;
+  /** Its shortcut, for display. */
+  keys?: string;
+  /** The binding that does the same, whose key is shown if the user's tmux has one. */
+  action?: Action;
+  dangerous?: boolean;
+  run(): void;
+}
+
+function verb(tab: Tab, title: string, request: VerbRequest): Command {
+  return { title, action: request.verb, run: () => tab.verb(request) };
+}
+
+function rename(tab: Tab, noun: string, name: string, request: VerbRequest): Command {
+  const run = () => {
+    if (tab.claim()) modal.value = { kind: "rename", tab, noun, name, request };
+  };
+  return { title: `Rename ${noun}…`, action: request.verb, run };
+}
+
+function kill(tab: Tab, noun: string, name: string, loss: string, request: VerbRequest): Command {
+  const run = () => {
+    if (tab.claim()) modal.value = { kind: "kill", tab, noun, name, loss, request };
+  };
+  return { title: `Kill ${noun}…`, action: request.verb, dangerous: true, run };
+}
+
+export function paneCommands(tab: Tab, { id: pane, command }: PaneInfo): Command[] {
+  const lastPane = tab.layout.value?.panes.length === 1 && !tab.shownWindow.value?.zoomed;
+  const loss = `Its programs end, and its history is lost.${lastPane ? ` ${windowLoss(tab, "Its window closes too.")}` : ""}`;
+  return [
+    verb(tab, "Split right", { verb: "split_right", pane }),
+    verb(tab, "Split down", { verb: "split_down", pane }),
+    verb(tab, tab.shownWindow.value?.zoomed ? "Unzoom pane" : "Zoom pane", { verb: "zoom", pane }),
+    kill(tab, "pane", `${pane} ${command}`, loss, { verb: "kill_pane", pane }),
+  ];
+}
+
+export function windowCommands(tab: Tab, { id: window, name }: WindowInfo): Command[] {
+  const loss = `The programs in all its panes end. ${windowLoss(tab, "")}`;
+  return [
+    verb(tab, "New window", { verb: "new_window" }),
+    rename(tab, "window", name, { verb: "rename_window", window }),
+    kill(tab, "window", name, loss, { verb: "kill_window", window }),
+  ];
+}
+
+function windowLoss(tab: Tab, otherwise: string): string {
+  return tab.layout.value?.windows.length === 1 ? "Nothing else is left of the session, so that ends too." : otherwise;
+}
+
+export function sessionCommands(tab: Tab): Command[] {
+  const name = tab.name.value;
+  const loss = `The programs in all its windows end, on ${tab.machine.name}. To leave them running, close the tab instead.`;
+  return [
+    rename(tab, "session", name, { verb: "rename_session" }),
+    kill(tab, "session", name, loss, { verb: "kill_session" }),
+  ];
+}
+
+/** A tab's commands, in the groups of its menu. They act on the active pane and the window shown. */
+export function tabCommands(tab: Tab): Command[][] {
+  const pane = tab.activePane.value;
+  const window = tab.shownWindow.value;
+  return pane && window ? [paneCommands(tab, pane), windowCommands(tab, window), sessionCommands(tab)] : [];
+}
+
+export function pageCommands(workspace: Workspace): Command[] {
+  return [
+    { title: "Show Machines", run: () => workspace.showMachines() },
+    { title: "Show nodes", run: () => workspace.showNodes() },
+    { title: "Larger font", run: () => changeFontSize(1) },
+    { title: "Smaller font", run: () => changeFontSize(-1) },
+    ...THEMES.map((theme) => ({
+      title: `Theme: ${theme}`,
+      run: () => {
+        settings.theme.value = theme;
+      },
+    })),
+  ];
+}
