@@ -25,6 +25,8 @@ type Session struct {
 	Name               string
 	Windows            int
 	Activity           time.Time
+	Prefix, Prefix2    string
+	RepeatMS           int
 	Pane               PaneID
 	Command            string
 	Dead, Synchronized bool
@@ -35,6 +37,7 @@ func (s *Session) columns() []column {
 		{"session_id", &s.ID}, {"session_name", &s.Name}, {"session_windows", &s.Windows},
 		{"window_activity", &s.Activity}, {"pane_id", &s.Pane}, {"pane_current_command", &s.Command},
 		{"pane_dead", &s.Dead}, {"pane_synchronized", &s.Synchronized},
+		{"prefix", &s.Prefix}, {"prefix2", &s.Prefix2}, {"repeat-time", &s.RepeatMS},
 	}
 }
 
@@ -45,6 +48,8 @@ type Window struct {
 	Name                 string
 	Cols, Rows           int
 	Active, Bell, Zoomed bool
+	// Layout is what shows, for [ParseLayout].
+	Layout string
 }
 
 func (w *Window) columns() []column {
@@ -52,6 +57,7 @@ func (w *Window) columns() []column {
 		{"window_id", &w.ID}, {"window_index", &w.Index}, {"window_name", &w.Name},
 		{"window_width", &w.Cols}, {"window_height", &w.Rows},
 		{"window_active", &w.Active}, {"window_bell_flag", &w.Bell}, {"window_zoomed_flag", &w.Zoomed},
+		{"window_visible_layout", &w.Layout},
 	}
 }
 

@@ -3,9 +3,6 @@ package tmuxctl
 import (
 	"errors"
 	"fmt"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // AttachArgs returns the arguments that make tmux a control client of a
@@ -26,8 +23,8 @@ type Created struct {
 // NewSession creates a detached session. With an empty name tmux picks one, and
 // it may rewrite a given one, so read the name from the result.
 func NewSession(name string, cols, rows int) Command[Created] {
-	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return Command[Created]{invalid: invalidError("a session name cannot hold control characters")}
+	if err := checkName(name); err != nil {
+		return Command[Created]{invalid: err}
 	}
 	create := stepf("new-session -d -x %d -y %d -P -F %s", cols, rows, formatOf[Session]())
 	if name != "" {
@@ -42,16 +39,6 @@ func NewSession(name string, cols, rows int) Command[Created] {
 			return Created{server, session}, errors.Join(err1, err2)
 		},
 	}
-}
-
-// SelectWindow makes a window the session's current one.
-func SelectWindow(session SessionID, window WindowID) Command[None] {
-	return effect(stepf("select-window -t %s", Quote(session.String()+":"+window.String()))).notifying()
-}
-
-// SelectPane makes a pane its window's active one.
-func SelectPane(t Target) Command[None] {
-	return effect(stepf("select-pane -t %s", t.quoted())).notifying()
 }
 
 // SetSize gives this client a size, which tmux applies to the session's windows.
@@ -74,9 +61,9 @@ func BecomeLatest(id SessionID) Command[None] {
 }
 
 // WatchPanes subscribes to what tmux otherwise changes in silence: a pane's
-// process, command, death and remain-on-exit, and a window's bell. tmux checks once a
-// second and sends [SubscriptionChanged].
+// process, command, death and remain-on-exit, a window's bell and the prefix.
+// tmux checks once a second and sends [SubscriptionChanged].
 func WatchPanes() Command[None] {
 	return effect(stepf("refresh-client -B %s",
-		Quote("panes:%*:#{pane_pid} #{pane_dead} #{window_bell_flag} #{remain-on-exit} #{s/[\001-\037]/?/:pane_current_command}")))
+		Quote("panes:%*:#{pane_pid} #{pane_dead} #{window_bell_flag} #{remain-on-exit} #{prefix} #{prefix2} #{s/[\001-\037]/?/:pane_current_command}")))
 }

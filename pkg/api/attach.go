@@ -87,7 +87,7 @@ func (s *Server) serveTab(c wire, m *workspace.Machine, r Request) error {
 	if r.Session == nil {
 		return problem.New(problem.Invalid, "The attach frame names no session. Take one from the session list.")
 	}
-	a, err := m.Attach(tmuxhost.Identity{ID: *r.Session, Server: r.Server})
+	a, err := m.Attach(tmuxhost.Identity{ID: *r.Session, Server: r.Server}, r.Page)
 	if err != nil {
 		return err
 	}
@@ -125,6 +125,9 @@ func (s *Server) report(c wire, a *workspace.Attachment) error {
 		if update.Layout != nil {
 			err = sendEvent(c, Event{Type: "layout", Layout: update.Layout})
 		}
+		if update.Keys != nil {
+			err = errors.Join(err, sendEvent(c, Event{Type: "keys", Keys: update.Keys}))
+		}
 		for _, frame := range update.Frames {
 			err = errors.Join(err, c.write(websocket.MessageBinary, frame))
 		}
@@ -133,6 +136,9 @@ func (s *Server) report(c wire, a *workspace.Attachment) error {
 		}
 		if update.Refusal != nil {
 			err = errors.Join(err, sendEvent(c, Event{Type: "refused", Problem: s.explain(update.Refusal)}))
+		}
+		for range update.Done {
+			err = errors.Join(err, sendEvent(c, Event{Type: "done"}))
 		}
 		if err != nil {
 			return errClientGone

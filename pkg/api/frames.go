@@ -33,6 +33,11 @@ type Request struct {
 	Machine  string             `json:"machine,omitempty"`
 	Session  *tmuxctl.SessionID `json:"session,omitempty"`
 	Server   string             `json:"server,omitempty"`
+	Page     string             `json:"page,omitempty"`
+	Verb     tmuxctl.Verb       `json:"verb,omitempty"`
+	Name     string             `json:"name,omitempty"`
+	Index    int                `json:"index,omitempty"`
+	Cells    int                `json:"cells,omitempty"`
 	Window   *tmuxctl.WindowID  `json:"window,omitempty"`
 	Pane     *tmuxctl.PaneID    `json:"pane,omitempty"`
 	Cols     int                `json:"cols,omitempty"`
@@ -45,6 +50,7 @@ type Request struct {
 type Event struct {
 	Type string `json:"type"`
 	*projection.Layout
+	*projection.Keys
 	*problem.Problem
 	State workspace.Control `json:"state,omitempty"`
 }
@@ -57,8 +63,7 @@ type attachment interface {
 	Take(size projection.Size, takeOver bool) error
 	Release()
 	Resize(cols, rows int, fit bool) error
-	SelectWindow(window tmuxctl.WindowID) error
-	SelectPane(pane tmuxctl.PaneID) error
+	Act(request projection.Request)
 }
 
 func malformed(what string) error {
@@ -96,9 +101,13 @@ func applyText(a attachment, frame []byte, pong func()) error {
 	case r.Type == "resize":
 		return a.Resize(r.Cols, r.Rows, r.Fit)
 	case r.Type == "select_window" && r.Window != nil:
-		return a.SelectWindow(*r.Window)
+		a.Act(projection.Request{Verb: tmuxctl.SelectWindow, Window: r.Window})
 	case r.Type == "select_pane" && r.Pane != nil:
-		return a.SelectPane(*r.Pane)
+		a.Act(projection.Request{Verb: tmuxctl.SelectPane, Pane: r.Pane})
+	case r.Type == "verb":
+		a.Act(projection.Request{
+			Verb: r.Verb, Window: r.Window, Pane: r.Pane, Name: r.Name, Index: r.Index, Cols: r.Cols, Rows: r.Rows, Cells: r.Cells,
+		})
 	case r.Type == "ping":
 		pong()
 	default:

@@ -41,23 +41,6 @@ func (s *Session) Paste(ctx context.Context, id tmuxctl.PaneID, text string, ref
 	return err
 }
 
-// SelectPane makes a pane the active one.
-func (s *Session) SelectPane(ctx context.Context, id tmuxctl.PaneID, refused func(error)) error {
-	target, _, client, err := s.locate(id)
-	if err != nil {
-		return err
-	}
-	return tmuxctl.SelectPane(target).Start(ctx, client, report(refused))
-}
-
-// SelectWindow makes the window that the viewer shows tmux's current one.
-func (v *Viewer) SelectWindow(ctx context.Context, refused func(error)) error {
-	v.s.mu.Lock()
-	window, client := v.window, v.s.client
-	v.s.mu.Unlock()
-	return tmuxctl.SelectWindow(v.s.id, window).Start(ctx, client, report(refused))
-}
-
 // locate refuses a pane of another session. tmux checks again, in case it moves meanwhile.
 func (s *Session) locate(id tmuxctl.PaneID) (tmuxctl.Target, tmuxctl.Pane, *tmuxctl.Client, error) {
 	s.mu.Lock()

@@ -15,6 +15,7 @@ type Layout struct {
 	NativeClients int              `json:"native_clients"`
 	Windows       []Window         `json:"windows"`
 	Panes         []Pane           `json:"panes"`
+	Dividers      []Divider        `json:"dividers,omitempty"`
 }
 
 // Window is an entry in the window bar.
@@ -53,6 +54,9 @@ func (s *Session) layout(shown tmuxctl.Window) *Layout {
 		if p.Window == shown.ID && (p.Active || !shown.Zoomed) && !listed {
 			layout.Panes = append(layout.Panes, Pane{p.ID, p.X, p.Y, p.Cols, p.Rows, p.Active, p.Dead, p.Command})
 		}
+	}
+	if tree, err := tmuxctl.ParseLayout(shown.Layout); err == nil {
+		layout.Dividers = appendDividers(nil, tree)
 	}
 	return layout
 }

@@ -46,6 +46,9 @@ type Session struct {
 	viewers map[*Viewer]struct{}
 	size    Size // what the writer wants
 	waiters []chan struct{}
+	keys    *Keys
+	// bindings holds the prefix table and the root table.
+	bindings [2][]tmuxctl.Binding
 	// lastOutput is the pane that tmux sent output for last.
 	lastOutput tmuxctl.PaneID
 }
@@ -91,6 +94,9 @@ func (s *Session) Run(ctx context.Context, client *tmuxctl.Client) error {
 	s.client = client
 	s.mu.Unlock()
 	if err := tmuxctl.WatchPanes().Start(ctx, client, func(tmuxctl.None, error) {}); err != nil {
+		return err
+	}
+	if err := s.ReadBindings(ctx); err != nil {
 		return err
 	}
 	for {
@@ -162,6 +168,7 @@ func (s *Session) describe(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.state = state
+	s.updateKeys()
 	known := s.panes
 	s.panes = make(map[tmuxctl.PaneID]*pane, len(state.Panes))
 	for _, info := range state.Panes {

@@ -41,7 +41,7 @@ func TestAttachesNeverOverlapChanges(t *testing.T) {
 	for window := range tmuxctl.WindowID(2) {
 		changes.Go(func() (err error) {
 			for err == nil && attaching.Err() == nil {
-				_, err = tmuxctl.SelectWindow(session.ID, window).Do(t.Context(), busy.Client)
+				_, err = tmuxctl.Act(tmuxctl.Action{Verb: tmuxctl.SelectWindow, Target: tmuxctl.Target{Session: session.ID}, Window: window}).Do(t.Context(), busy.Client)
 			}
 			return err
 		})

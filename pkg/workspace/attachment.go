@@ -2,7 +2,7 @@ package workspace
 
 import (
 	"context"
-	"errors"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -23,6 +23,8 @@ const maxRefusals = 16
 // another calls the rest.
 type Attachment struct {
 	machine *Machine
+	// page is shared by attachments between which control moves unasked.
+	page    string
 	session *shared
 	viewer  *projection.Viewer
 	ctx     context.Context
@@ -30,15 +32,17 @@ type Attachment struct {
 
 	changed  chan struct{}
 	refusals chan error
-	control  Control // guarded by the Machine's lock
+	done     atomic.Int64 // verbs finished, that the client has not been told of
+	control  Control      // guarded by the Machine's lock
 
 	// These belong to Next.
-	begun bool
-	told  Control
+	begun    bool
+	told     Control
+	toldKeys *projection.Keys
 }
 
 // Attach opens a session as an observer. Whether that works shows in [Attachment.Next].
-func (m *Machine) Attach(session tmuxhost.Identity) (*Attachment, error) {
+func (m *Machine) Attach(session tmuxhost.Identity, page string) (*Attachment, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s, err := m.share(session)
@@ -46,9 +50,10 @@ func (m *Machine) Attach(session tmuxhost.Identity) (*Attachment, error) {
 		return nil, err
 	}
 	a := &Attachment{
-		machine: m, session: s, viewer: s.Join(), control: m.controlForOthers(),
+		machine: m, page: page, session: s, viewer: s.Join(),
 		changed: make(chan struct{}, 1), refusals: make(chan error, maxRefusals),
 	}
+	a.control = m.controlFor(a)
 	a.ctx, a.end = context.WithCancelCause(s.ctx)
 	m.attachments[a] = struct{}{}
 	attachmentsOpen.Inc()
@@ -73,9 +78,11 @@ func (a *Attachment) leave() {
 // Update is what to tell a client, in this order. Any part may be empty.
 type Update struct {
 	Layout  *projection.Layout
+	Keys    *projection.Keys
 	Frames  [][]byte
 	Control Control
 	Refusal error
+	Done    int
 }
 
 // Next waits for news, or returns why the attachment has ended.
@@ -91,7 +98,11 @@ func (a *Attachment) Next() (update Update, err error) {
 		}
 		return update, err
 	}
-	// Control is read first, so that "yours" follows the snapshots that came before it.
+	// These are read first, so that they follow the refusals, layouts and snapshots that came before them.
+	if done := a.done.Load(); len(a.refusals) == 0 {
+		update.Done = int(done)
+		a.done.Add(-done)
+	}
 	a.machine.mu.Lock()
 	control := a.control
 	a.machine.mu.Unlock()
@@ -99,12 +110,19 @@ func (a *Attachment) Next() (update Update, err error) {
 	if a.begun = a.begun || update.Layout != nil; a.begun && control != a.told {
 		update.Control, a.told = control, control
 	}
+	if keys := a.session.Keys(); a.begun && keys != a.toldKeys {
+		update.Keys, a.toldKeys = keys, keys
+	}
 	return update, nil
 }
 
 // announce is called with the Machine's lock held.
 func (a *Attachment) announce(control Control) {
 	a.control = control
+	a.wake()
+}
+
+func (a *Attachment) wake() {
 	select {
 	case a.changed <- struct{}{}:
 	default:
@@ -124,26 +142,10 @@ func (a *Attachment) Ack(bytes int) error { return a.viewer.Ack(bytes) }
 
 // Type sends the writer's keys.
 func (a *Attachment) Type(pane tmuxctl.PaneID, keys []byte) error {
-	return a.write(func() error { return a.session.Type(a.ctx, pane, keys, a.Refuse) })
+	return a.write(func() error { return a.session.Type(a.ctx, a.viewer.Resolve(pane), keys, a.Refuse) })
 }
 
 // Paste sends the writer's paste.
 func (a *Attachment) Paste(pane tmuxctl.PaneID, text string) error {
-	return a.write(func() error { return a.session.Paste(a.ctx, pane, text, a.Refuse) })
-}
-
-// SelectPane makes a pane active, for the writer.
-func (a *Attachment) SelectPane(pane tmuxctl.PaneID) error {
-	return a.write(func() error { return a.session.SelectPane(a.ctx, pane, a.Refuse) })
-}
-
-// SelectWindow shows a window, and for the writer also selects it in tmux.
-func (a *Attachment) SelectWindow(window tmuxctl.WindowID) error {
-	if err := a.viewer.Show(window); err != nil {
-		return err
-	}
-	if err := a.write(func() error { return a.viewer.SelectWindow(a.ctx, a.Refuse) }); !errors.Is(err, errNotWriter) {
-		return err
-	}
-	return nil
+	return a.write(func() error { return a.session.Paste(a.ctx, a.viewer.Resolve(pane), text, a.Refuse) })
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/sync/semaphore"
 
@@ -25,7 +24,6 @@ const (
 
 	maxAttachments = 1024
 	maxOpen        = 64
-	maxSessionName = 256
 	maxHistory     = 1_000_000
 )
 
@@ -73,14 +71,15 @@ func (m *Machine) Sessions(ctx context.Context) ([]tmuxhost.Session, error) {
 
 // NewSession creates a session. That disturbs no writer, so it needs no control.
 func (m *Machine) NewSession(ctx context.Context, name string, size projection.Size) (tmuxhost.Session, error) {
-	if utf8.RuneCountInString(name) > maxSessionName {
-		return tmuxhost.Session{}, problem.New(problem.TooLarge, "A session's name takes up to %d characters. Choose a shorter one.", maxSessionName)
+	name, err := cleanName(name)
+	if err != nil {
+		return tmuxhost.Session{}, err
 	}
 	if err := size.Validate(); err != nil {
 		return tmuxhost.Session{}, err
 	}
 	return working(m, func() (tmuxhost.Session, error) {
-		return m.host.NewSession(ctx, strings.TrimSpace(name), size.Cols, size.Rows)
+		return m.host.NewSession(ctx, name, size.Cols, size.Rows)
 	})
 }
 

@@ -44,7 +44,7 @@ func (m *Machine) inTurn(ctx context.Context, do func() error) error {
 // writer sent. The caller has the turn.
 func (m *Machine) seize(ctx context.Context, w *writer, takeOver bool) error {
 	m.mu.Lock()
-	if old := m.writer; old != nil && !takeOver && (old.attachment == nil || old.attachment != w.attachment) {
+	if !takeOver && m.controlFor(w.attachment) == Held {
 		m.mu.Unlock()
 		return errHeld
 	}
@@ -93,13 +93,17 @@ func (m *Machine) point(w *writer) {
 	m.writer = w
 	for a := range m.attachments {
 		if a != next {
-			a.announce(m.controlForOthers())
+			a.announce(m.controlFor(a))
 		}
 	}
 }
 
-func (m *Machine) controlForOthers() Control {
+// controlFor says whether a, or with nil a one-shot send, may take control unasked. m.mu is held.
+func (m *Machine) controlFor(a *Attachment) Control {
 	if m.writer == nil {
+		return Free
+	}
+	if holder := m.writer.attachment; holder != nil && a != nil && (holder == a || a.page != "" && a.page == holder.page) {
 		return Free
 	}
 	return Held
@@ -146,6 +150,9 @@ func (a *Attachment) Take(size projection.Size, takeOver bool) error {
 	m := a.machine
 	return m.inTurn(a.ctx, func() error {
 		if err := m.seize(a.ctx, &writer{a, size}, takeOver); err != nil {
+			return err
+		}
+		if err := a.session.ReadBindings(a.ctx); err != nil {
 			return err
 		}
 		if err := a.session.Sync(a.ctx); err != nil {

@@ -38,7 +38,9 @@ type View struct {
 	Layout   *projection.Layout
 	Control  workspace.Control
 	Refusals []problem.Code
+	Keys     *projection.Keys
 	Pongs    int
+	Done     int
 	End      *problem.Problem
 	Closed   bool
 	// Pictures holds, for each pane, every snapshot with the output that followed it.
@@ -134,6 +136,10 @@ func (v *View) takeEvent(frame []byte) {
 		v.Refusals = append(v.Refusals, event.Code)
 	case "end":
 		v.End = event.Problem
+	case "keys":
+		v.Keys = event.Keys
+	case "done":
+		v.Done++
 	case "pong":
 		v.Pongs++
 	}
@@ -196,6 +202,16 @@ func (tab *Tab) input(kind byte, pane, text string) {
 	var id tmuxctl.PaneID
 	Check(tab.t, id.UnmarshalText([]byte(pane)))
 	tab.Raw(websocket.MessageBinary, append(binary.BigEndian.AppendUint32([]byte{kind}, uint32(id)), text...))
+}
+
+// Do sends a verb, and waits until it is done.
+func (tab *Tab) Do(verb api.Request) {
+	tab.t.Helper()
+	var before int
+	tab.Look(func(v *View) { before = v.Done })
+	verb.Type = "verb"
+	tab.Send(verb)
+	tab.Wait(string(verb.Verb)+" is done", func(v *View) bool { return v.Done > before })
 }
 
 // TakeOver takes control, at a size unless that is 0×0, and waits until it has it.

@@ -1,0 +1,62 @@
+package projection
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+// Keys is what the user's tmux does with keys, which a viewer must do in its place.
+type Keys struct {
+	Prefixes []string          `json:"prefixes"`
+	RepeatMS int               `json:"repeat_ms"`
+	Bindings []tmuxctl.Binding `json:"bindings"`
+}
+
+// Keys returns the same pointer until they change, and nil until the session is known.
+func (s *Session) Keys() *Keys {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.keys
+}
+
+// ReadBindings asks for them, for the next look at the session. tmux tells nobody when they change.
+func (s *Session) ReadBindings(ctx context.Context) error {
+	s.mu.Lock()
+	client := s.client
+	s.mu.Unlock()
+	if client == nil {
+		return nil // Run is about to
+	}
+	for table, root := range []bool{false, true} {
+		// A table that tmux refuses to list is empty.
+		err := tmuxctl.ListBindings(root).Start(ctx, client, func(bindings []tmuxctl.Binding, _ error) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.bindings[table] = bindings
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// updateKeys follows a new state. s.mu is held.
+func (s *Session) updateKeys() {
+	session := s.state.Session
+	keys := &Keys{
+		Prefixes: slices.DeleteFunc([]string{session.Prefix, session.Prefix2}, func(key string) bool { return key == "None" }),
+		RepeatMS: session.RepeatMS,
+		Bindings: append([]tmuxctl.Binding{}, slices.Concat(s.bindings[:]...)...),
+	}
+	if reflect.DeepEqual(keys, s.keys) {
+		return
+	}
+	s.keys = keys
+	for v := range s.viewers {
+		signal(v.ready)
+	}
+}

@@ -1,0 +1,57 @@
+package projection
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/tmuxctl"
+)
+
+// ActivePane stands for the active pane of the window that a viewer shows.
+const ActivePane tmuxctl.PaneID = math.MaxUint32
+
+// Request is a verb from a viewer. Without a window or a pane, it means the one that the viewer shows or the active one.
+type Request struct {
+	Verb                     tmuxctl.Verb
+	Window                   *tmuxctl.WindowID
+	Pane                     *tmuxctl.PaneID
+	Name                     string
+	Index, Cols, Rows, Cells int
+}
+
+// Resolve turns [ActivePane] into a pane's own id.
+func (v *Viewer) Resolve(id tmuxctl.PaneID) tmuxctl.PaneID {
+	v.s.mu.Lock()
+	defer v.s.mu.Unlock()
+	if id == ActivePane && v.layout != nil {
+		for _, p := range v.layout.Panes {
+			if p.Active {
+				return p.ID
+			}
+		}
+	}
+	return id
+}
+
+// Act sends a verb, as [Session.Type] does keys.
+func (v *Viewer) Act(ctx context.Context, r Request, refused func(error)) error {
+	// What is active can change between asking the user and their answer.
+	if r.Verb == tmuxctl.KillWindow && r.Window == nil || r.Verb == tmuxctl.KillPane && (r.Pane == nil || *r.Pane == ActivePane) {
+		return problem.New(problem.Invalid, "Nothing was killed, because %s did not say which. Give the id.", r.Verb)
+	}
+	target, p, client, err := v.s.locate(v.Resolve(*cmp.Or(r.Pane, new(ActivePane))))
+	if err != nil {
+		return err
+	}
+	err = tmuxctl.Act(tmuxctl.Action{
+		Verb: r.Verb, Target: target, Window: *cmp.Or(r.Window, &p.Window),
+		Name: r.Name, Index: r.Index, Cols: r.Cols, Rows: r.Rows, Cells: r.Cells,
+	}).Start(ctx, client, report(refused))
+	if errors.Is(err, tmuxctl.ErrInvalid) {
+		return problem.New(problem.Invalid, "Nothing was done: %v.", err)
+	}
+	return err
+}
