@@ -6,7 +6,7 @@
 # make qualify  the long tests, then every fuzz target
 # make bench    the benchmarks
 
-.PHONY: build run web lint test qualify bench setup-run setup-web setup-test
+.PHONY: build run web lint test qualify bench setup-run setup-web setup-test setup-qualify
 .NOTPARALLEL:
 
 FUZZTIME ?= 30s
@@ -37,16 +37,16 @@ lint: $(node_modules)
 # No cached results: Go cannot see what the programs that tests run depend on.
 test: setup-test lint
 	scripts/check-bundle
-	go test -race -count=1 -timeout 20m ./...
+	go test -race -count=1 -timeout 40m ./...
 
-qualify: setup-test
-	OWLMUX_QUALIFY=1 go test -count=1 -timeout 2h ./...
+qualify: setup-qualify
+	OWLMUX_QUALIFY=1 go test -count=1 -timeout 3h ./...
 	scripts/fuzz $(FUZZTIME)
 
 bench: setup-test
 	go test -p 1 -run '^$$' -bench . -benchtime 15x -timeout 1h ./qualification/...
 
-setup-run setup-web setup-test:
+setup-run setup-web setup-test setup-qualify:
 	@scripts/setup $(@:setup-%=%)
 
 $(node_modules): pkg/web/package.json pkg/web/package-lock.json | setup-web

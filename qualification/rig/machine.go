@@ -42,6 +42,8 @@ type Machine struct {
 	Name string
 	Tmux *Tmux
 	SSHD *embedded.SSHD
+	// Home, if set before Connect, is the account's in place of the real one.
+	Home *Home
 	// SSHDAddr, ServerURL and State are what the relay is enrolled with.
 	SSHDAddr, ServerURL, State string
 	Invitation                 catalog.Invitation
@@ -72,9 +74,19 @@ func (s *Server) NewMachine(name string, tmux *Tmux, args ...string) *Machine {
 // Connect authorizes the key, enrolls, and starts the relay.
 func (m *Machine) Connect() {
 	m.t.Helper()
-	Check(m.t, m.SSHD.Authorize(m.Invitation.AuthorizedKey))
+	m.Authorize()
 	m.Enroll(string(m.Invitation.Token)).Succeeds()
 	m.StartRelay()
+}
+
+// Authorize gives sshd the Machine's key.
+func (m *Machine) Authorize() {
+	m.t.Helper()
+	line := m.Invitation.AuthorizedKey
+	if m.Home != nil {
+		line = m.Home.keyOption() + "," + line
+	}
+	Check(m.t, m.SSHD.Authorize(line))
 }
 
 // EnrollArgs are the arguments of an attended enrollment.

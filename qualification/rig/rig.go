@@ -48,9 +48,12 @@ func Check(t testing.TB, err error) {
 	}
 }
 
+// Qualifying reports whether this is "make qualify".
+func Qualifying() bool { return os.Getenv("OWLMUX_QUALIFY") != "" }
+
 // Rounds is quick in CI, and ten times that in "make qualify".
 func Rounds(quick int) int {
-	if os.Getenv("OWLMUX_QUALIFY") != "" {
+	if Qualifying() {
 		return 10 * quick
 	}
 	return quick

@@ -48,6 +48,13 @@ func newServer(t testing.TB, env, args []string) *Server {
 	return s
 }
 
+// In returns the same server, for a subtest.
+func (s *Server) In(t testing.TB) *Server {
+	same := *s
+	same.t = t
+	return &same
+}
+
 var (
 	listening     = regexp.MustCompile(`"listen":"([^"]+)"`)
 	peerListening = regexp.MustCompile(`"peer_listen":"([^"]+)"`)

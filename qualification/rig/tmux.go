@@ -24,17 +24,43 @@ type Tmux struct {
 }
 
 // NewTmux starts no server until a session is created.
-func NewTmux(t testing.TB) *Tmux {
-	m := &Tmux{t: t, Dir: TempDir(t), Binary: Must(exec.LookPath(cmp.Or(os.Getenv("OWLMUX_TEST_TMUX"), "tmux")))(t)}
+func NewTmux(t testing.TB) *Tmux { return NewTmuxOf(t, cmp.Or(os.Getenv(tmuxVariable), "tmux")) }
+
+// NewTmuxOf is NewTmux with this binary.
+func NewTmuxOf(t testing.TB, binary string) *Tmux {
+	m := &Tmux{t: t, Dir: TempDir(t), Binary: Must(exec.LookPath(binary))(t)}
 	m.Socket = filepath.Join(m.Dir, fmt.Sprintf("tmux-%d", os.Getuid()), "default")
 	Check(t, os.Mkdir(filepath.Dir(m.Socket), 0o700))
-	t.Cleanup(func() {
-		// kill-server would wait for a client that is stuck.
-		if pid, err := m.Try("display-message", "-p", "#{pid}"); err == nil {
-			_ = syscall.Kill(Must(strconv.Atoi(pid))(t), syscall.SIGKILL)
-		}
-	})
+	t.Cleanup(m.Kill)
 	return m
+}
+
+// In returns the same server, for a subtest.
+func (m *Tmux) In(t testing.TB) *Tmux {
+	same := *m
+	same.t = t
+	return &same
+}
+
+// Kill ends the server, if one runs. It asks tmux nothing, since a test may have
+// left it stuck, or given it hooks and aliases.
+func (m *Tmux) Kill() {
+	pid := m.PID()
+	if pid == 0 {
+		return
+	}
+	_ = syscall.Kill(pid, syscall.SIGKILL)
+	Eventually(m.t, "tmux has gone", func() bool { return m.PID() != pid })
+}
+
+// PID is the process that listens on the socket, or 0.
+func (m *Tmux) PID() int {
+	socket := Must(syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0))(m.t)
+	defer syscall.Close(socket)
+	if syscall.Connect(socket, &syscall.SockaddrUnix{Name: m.Socket}) != nil {
+		return 0
+	}
+	return int(Must(syscall.GetsockoptUcred(socket, syscall.SOL_SOCKET, syscall.SO_PEERCRED))(m.t).Pid)
 }
 
 // Command prepares a tmux process.
