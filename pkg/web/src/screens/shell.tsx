@@ -4,6 +4,7 @@ import type { Workspace } from "../state/workspace";
 import { viewportBox } from "../terminal/geometry";
 import { Message } from "../ui/feedback";
 import { MachinesPage } from "./machines/page";
+import { Modals } from "./modals/modals";
 import { NodesPage } from "./nodes/page";
 import { TabPage } from "./tab/page";
 import { TopBar } from "./top-bar";
@@ -27,6 +28,7 @@ export function Shell({ workspace }: { workspace: Workspace }) {
         <ViewportGauge />
         {tab ? <TabPage key={tab.id} workspace={workspace} tab={tab} /> : <Page workspace={workspace} />}
       </main>
+      <Modals workspace={workspace} />
       <Toast />
     </div>
   );

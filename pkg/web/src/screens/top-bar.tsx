@@ -1,8 +1,9 @@
 import { signOut } from "../state/auth";
+import { type Modal, modal, PALETTE_KEYS } from "../state/modal";
 import type { Tab } from "../state/tab";
 import type { Workspace } from "../state/workspace";
 import { Dot, type Tone } from "../ui/feedback";
-import { Icon, Owl } from "../ui/icons";
+import { Icon, type IconName, Owl } from "../ui/icons";
 import { useReveal } from "../ui/use-reveal";
 
 export function TopBar({ workspace }: { workspace: Workspace }) {
@@ -33,11 +34,30 @@ export function TopBar({ workspace }: { workspace: Workspace }) {
           <TabHandle key={tab.id} workspace={workspace} tab={tab} />
         ))}
       </nav>
+      <Opener icon="search" label="Go to or run" keys={PALETTE_KEYS} opens={{ kind: "palette" }} />
+      <Opener icon="settings" label="Settings" opens={{ kind: "settings" }} />
       <button type="button" class="button quiet small" onClick={() => signOut()}>
         <Icon name="signOut" />
         <span class="wide-only">Sign out</span>
       </button>
     </header>
+  );
+}
+
+function Opener({ icon, label, keys, opens }: { icon: IconName; label: string; keys?: string; opens: Modal }) {
+  function open() {
+    modal.value = opens;
+  }
+  return (
+    <button
+      type="button"
+      class="button quiet small icon-only"
+      aria-label={label}
+      title={keys ? `${label} (${keys})` : label}
+      onClick={open}
+    >
+      <Icon name={icon} />
+    </button>
   );
 }
 

@@ -1,8 +1,9 @@
 // What the palette and the menus offer, each written once.
 import type { Action, PaneInfo, VerbRequest, WindowInfo } from "../api/frames";
-import { modal } from "./modal";
+import { type Modal, modal } from "./modal";
+import { fullScreen, toggleFullScreen } from "./reserved-keys";
 import { changeFontSize, settings, THEMES } from "./settings";
-import type { Tab } from "./tab";
+import { CONTROL_LABELS, type Tab } from "./tab";
 import type { Workspace } from "./workspace";
 
 export interface Command {
@@ -44,12 +45,20 @@ export function paneCommands(tab: Tab, { id: pane, command }: PaneInfo): Command
   ];
 }
 
-export function windowCommands(tab: Tab, { id: window, name }: WindowInfo): Command[] {
+export function newWindow(tab: Tab): Command {
+  return verb(tab, "New window", { verb: "new_window" });
+}
+
+export function renameWindow(tab: Tab, { id: window, name }: WindowInfo): Command {
+  return rename(tab, "window", name, { verb: "rename_window", window });
+}
+
+export function windowCommands(tab: Tab, info: WindowInfo): Command[] {
   const loss = `The programs in all its panes end. ${windowLoss(tab, "")}`;
   return [
-    verb(tab, "New window", { verb: "new_window" }),
-    rename(tab, "window", name, { verb: "rename_window", window }),
-    kill(tab, "window", name, loss, { verb: "kill_window", window }),
+    newWindow(tab),
+    renameWindow(tab, info),
+    kill(tab, "window", info.name, loss, { verb: "kill_window", window: info.id }),
   ];
 }
 
@@ -73,8 +82,41 @@ export function tabCommands(tab: Tab): Command[][] {
   return pane && window ? [paneCommands(tab, pane), windowCommands(tab, window), sessionCommands(tab)] : [];
 }
 
-export function pageCommands(workspace: Workspace): Command[] {
+/** What the mouse does by other means. */
+export function keyboardCommands(tab: Tab): Command[] {
+  const control = tab.control.value;
+  if (!control) return [{ title: "Reattach", run: () => tab.reattach() }];
   return [
+    {
+      title: control === "yours" ? "Release control" : CONTROL_LABELS[control],
+      run: () => (control === "yours" ? tab.releaseControl() : tab.takeControl()),
+    },
+    verb(tab, "Next window", { verb: "next_window" }),
+    verb(tab, "Previous window", { verb: "previous_window" }),
+    verb(tab, "Next pane", { verb: "next_pane" }),
+    verb(tab, "Next layout", { verb: "next_layout" }),
+    ...(["left", "right", "up", "down"] as const).map((side) =>
+      verb(tab, `Move the pane’s edge ${side}`, { verb: `resize_${side}`, cells: 5 }),
+    ),
+  ];
+}
+
+export function pageCommands(workspace: Workspace): Command[] {
+  const tab = workspace.shownTab.value;
+  const opens = (title: string, dialog: Modal): Command => ({
+    title,
+    run: () => {
+      modal.value = dialog;
+    },
+  });
+  return [
+    ...(tab ? [{ title: "Close tab", action: "detach" as const, run: () => workspace.closeTab(tab) }] : []),
+    {
+      title: fullScreen.value ? "Leave full screen" : "Full screen, with Ctrl+W for the terminal",
+      run: toggleFullScreen,
+    },
+    opens("Settings…", { kind: "settings" }),
+    { ...opens("Keyboard shortcuts", { kind: "keys", tab }), action: "list_keys" },
     { title: "Show Machines", run: () => workspace.showMachines() },
     { title: "Show nodes", run: () => workspace.showNodes() },
     { title: "Larger font", run: () => changeFontSize(1) },

@@ -2,6 +2,7 @@ import { batch, computed, signal } from "@preact/signals";
 import { Attachment } from "../api/attachment";
 import {
   ACTIVE_PANE,
+  type Binding,
   type ClientFrame,
   type Control,
   INPUT,
@@ -12,14 +13,15 @@ import {
   type VerbRequest,
 } from "../api/frames";
 import type { Client, Machine, Session } from "../api/http";
-import { isTransient, type Problem } from "../api/problem";
-import { RetryBudget } from "../api/retry";
+import type { Problem } from "../api/problem";
 import { viewportCells } from "../terminal/geometry";
 import { Pane, type PaneOwner } from "../terminal/pane";
+import { KeyTable } from "./key-table";
+import { Reattach } from "./reattach";
 import { clearToast, showToast } from "./toast";
 
-// Long enough for a restarted server or relay to come back, or a dead owner's lease to run out.
-const ATTACH_FOR_MS = 20_000;
+/** Keys that follow a refused one this closely are the rest of something whose start is lost. */
+const TYPING_PAUSE_MS = 1_000;
 
 export type Link = { state: "attaching" } | { state: "live" } | { state: "detached" | "reattaching"; reason: Problem };
 
@@ -31,6 +33,13 @@ export const CONTROL_LABELS: Record<Control, string> = {
 
 type FrameOf<Type> = Extract<ServerFrame, { type: Type }>;
 
+export interface TabOwner {
+  onUnauthenticated(): void;
+  /** Carries out one of tmux's key bindings. */
+  perform(tab: Tab, binding: Binding, prefix: string): void;
+}
+
+const utf8 = new TextDecoder();
 let lastTabId = 0;
 
 /** One view of one session. It outlives its attachments, so that its last screen survives a detach. */
@@ -51,32 +60,39 @@ export class Tab implements PaneOwner {
   /** The terminals of the layout's panes, by pane id. */
   readonly panes = new Map<string, Pane>();
 
+  readonly keyTable = new KeyTable((binding, prefix) => this.owner.perform(this, binding, prefix));
+
   private readonly frames = new EventTarget();
   private attachment?: Attachment;
-  private retryTimer?: number;
-  /** Set only until an attachment opens: one that was live is never reopened unasked. */
-  private budget?: RetryBudget;
+  private readonly attempts = new Reattach(() => this.attach());
   private takeIfFree = false;
   /** We asked for control and have no answer yet. */
   private taking = false;
   /** Verbs and selections that the layout does not show yet. */
   private unsettled = 0;
+  private onceSettled: (() => void)[] = [];
+  private refusedAt = Number.NEGATIVE_INFINITY;
   private windowToShow?: string;
 
   constructor(
     readonly client: Client,
     readonly machine: Machine,
     readonly session: Session,
-    private readonly onUnauthenticated: () => void,
+    private readonly owner: TabOwner,
   ) {
     this.on("layout", (layout) => this.applyLayout(layout));
     this.on("control", ({ state }) => this.applyControl(state));
-    this.on("done", () => this.unsettled--);
+    this.on("keys", (keys) => {
+      this.keyTable.keys.value = keys;
+    });
+    this.on("done", () => {
+      if (--this.unsettled === 0) for (const then of this.onceSettled.splice(0)) then();
+    });
     this.on("refused", ({ message }) => {
       this.taking = false;
       showToast(message);
     });
-    this.startAttaching();
+    this.attempts.start();
   }
 
   shows(machine: Machine, { id, server }: Session): boolean {
@@ -100,11 +116,12 @@ export class Tab implements PaneOwner {
     if (link.state !== "detached") return;
     this.link.value = { ...link, state: "reattaching" };
     clearToast();
-    this.startAttaching();
+    this.attempts.start();
   }
 
   probe(): void {
     this.attachment?.probe();
+    this.attempts.hurry();
   }
 
   takeControl(): void {
@@ -113,9 +130,10 @@ export class Tab implements PaneOwner {
     clearToast();
   }
 
-  /** Takes control if the first attachment finds it free. */
+  /** Takes control if it is free now, or when the tab first attaches. */
   takeControlIfFree(): void {
-    this.takeIfFree = true;
+    if (this.control.value === "free") this.takeControl();
+    else this.takeIfFree = !this.layout.value;
   }
 
   releaseControl(): void {
@@ -144,6 +162,21 @@ export class Tab implements PaneOwner {
     if (this.claim()) this.settle({ type: "verb", ...request });
   }
 
+  get settled(): boolean {
+    return this.unsettled === 0;
+  }
+
+  /** Waits until the layout shows every verb sent so far. A detach cancels it. */
+  whenSettled(then: () => void): void {
+    if (this.settled) then();
+    else this.onceSettled.push(then);
+  }
+
+  /** The pane that has the keyboard. An observer's need not be the active one. */
+  focusedPane(): string | undefined {
+    return [...this.panes].find(([, pane]) => pane.hasFocus())?.[0] ?? this.activePane.value?.id;
+  }
+
   focusActivePane(): void {
     const active = this.activePane.value;
     if (active) this.panes.get(active.id)?.focus();
@@ -157,11 +190,9 @@ export class Tab implements PaneOwner {
   /** Whether this tab may write now. It takes control if that is free, and otherwise tells the user why not. */
   claim(pane = this.activePane.value?.id): boolean {
     if (this.acceptsInput()) return true;
-    const control = this.control.value;
-    if (control !== "free") {
-      showToast(
-        control ? "Not sent: you are observing. Choose “Take over” to type." : "Not sent: this tab is not attached.",
-      );
+    const obstacle = this.obstacleToTaking();
+    if (obstacle) {
+      showToast(`Not sent: ${obstacle}`);
       return false;
     }
     this.takeControl();
@@ -172,8 +203,13 @@ export class Tab implements PaneOwner {
     return true;
   }
 
-  /** Reports whether it was sent. If not, the user has been told. */
+  /** Reports whether it was sent, or was tmux's own key. If not, the user has been told. */
   input(kind: InputKind, pane: string, bytes: Uint8Array): boolean {
+    return (kind === "keys" && this.keyTable.takes(utf8.decode(bytes))) || this.write(kind, pane, bytes);
+  }
+
+  /** Is `input` past the prefix. */
+  write(kind: InputKind, pane: string, bytes: Uint8Array): boolean {
     if (bytes.length > INPUT[kind].maxBytes) {
       showToast(`Not sent: the limit is ${INPUT[kind].limit} at a time.`);
       return false;
@@ -184,13 +220,22 @@ export class Tab implements PaneOwner {
   }
 
   key(pane: string, key: ModifiedKey): void {
+    if (this.keyTable.takes(`\x1b[${key.code};${key.modifiers}u`)) return;
     if (this.claim(pane)) this.send({ type: "key", pane: this.typeInto(pane), ...key });
   }
 
   dispose(): void {
-    clearTimeout(this.retryTimer);
+    this.attempts.stop();
     this.attachment?.close();
     for (const pane of this.panes.values()) pane.dispose();
+  }
+
+  private obstacleToTaking(): string | undefined {
+    const control = this.control.value;
+    if (control === "held") return "you are observing. Choose “Take over” to type.";
+    if (control && performance.now() - this.refusedAt > TYPING_PAUSE_MS) return undefined;
+    this.refusedAt = performance.now();
+    return control ? "you were typing as the tab came back. Pause, look, then go on." : "this tab is not attached.";
   }
 
   private settle(frame: ClientFrame): void {
@@ -202,12 +247,7 @@ export class Tab implements PaneOwner {
   /** Keys typed ahead of a verb's result belong to the pane that it makes active, which only the server knows yet. */
   private typeInto(pane: string): string {
     this.typed = true;
-    return this.unsettled > 0 ? ACTIVE_PANE : pane;
-  }
-
-  private startAttaching(): void {
-    this.budget = new RetryBudget(ATTACH_FOR_MS, isTransient);
-    this.attach();
+    return this.settled ? pane : ACTIVE_PANE;
   }
 
   private attach(): void {
@@ -235,8 +275,10 @@ export class Tab implements PaneOwner {
     for (const info of layout.panes) {
       if (!this.panes.has(info.id)) this.panes.set(info.id, new Pane(info.id, info, this));
     }
-    this.budget = undefined;
-    if (this.link.value.state !== "live") this.typed = false;
+    if (this.link.value.state !== "live") {
+      this.attempts.succeeded();
+      this.typed = false;
+    }
     batch(() => {
       this.layout.value = layout;
       if (this.link.value.state !== "live") this.link.value = { state: "live" };
@@ -252,18 +294,17 @@ export class Tab implements PaneOwner {
   }
 
   private detach(reason: Problem): void {
-    const pauseMs = this.budget?.pause(reason);
-    const retry = pauseMs !== undefined;
+    const retry = this.attempts.failed(reason);
     this.attachment = undefined;
     this.taking = false;
     this.unsettled = 0;
+    this.onceSettled = [];
     this.takeIfFree &&= retry;
     batch(() => {
       this.link.value = { state: retry ? "reattaching" : "detached", reason };
       this.control.value = undefined;
       this.silent.value = false;
     });
-    if (retry) this.retryTimer = setTimeout(() => this.attach(), pauseMs);
-    if (reason.code === "unauthenticated") this.onUnauthenticated();
+    if (reason.code === "unauthenticated") this.owner.onUnauthenticated();
   }
 }

@@ -2,9 +2,11 @@ import { batch, computed, effect, signal } from "@preact/signals";
 import { Client, type Deployment, type Machine, type Session } from "../api/http";
 import { ApiError } from "../api/problem";
 import { viewportCells } from "../terminal/geometry";
+import { perform } from "./bound-actions";
 import { onWake } from "./browser";
 import { Nodes } from "./nodes";
 import { Polled } from "./polled";
+import { guardAgainstCtrlW } from "./reserved-keys";
 import { Tab } from "./tab";
 import { clearToast } from "./toast";
 
@@ -42,6 +44,15 @@ export class Workspace {
       "abort",
       effect(() => (this.shownTab.value ? undefined : this.nodes.list.start())),
     );
+    signal.addEventListener(
+      "abort",
+      this.shownTab.subscribe((shown) => {
+        // Control goes where the user goes.
+        const writer = this.tabs.value.find((tab) => tab.isWriter.value && tab.machine.id === shown?.machine.id);
+        if (writer) shown?.takeControlIfFree();
+      }),
+    );
+    guardAgainstCtrlW(signal);
     onWake(() => {
       for (const tab of this.tabs.value) tab.probe();
     }, signal);
@@ -69,7 +80,10 @@ export class Workspace {
   /** Opens a tab on the session, as an observer. Throws if there is no room for one. */
   openSession(machine: Machine, session: Session): Tab {
     this.requireRoom();
-    const tab = new Tab(this.client, machine, session, this.onUnauthenticated);
+    const tab = new Tab(this.client, machine, session, {
+      onUnauthenticated: this.onUnauthenticated,
+      perform: (...bound) => perform(this, ...bound),
+    });
     batch(() => {
       this.tabs.value = [...this.tabs.value, tab];
       this.showTab(tab);

@@ -4,12 +4,14 @@ import { useId, useLayoutEffect, useRef } from "preact/hooks";
 interface DialogProps {
   title: string;
   wide?: boolean;
+  /** A click beside it closes it. */
+  dismissible?: boolean;
   onClose(): void;
   children: ComponentChildren;
 }
 
 /** A modal dialog, open for as long as it is rendered. */
-export function Dialog({ title, wide, onClose, children }: DialogProps) {
+export function Dialog({ title, wide, dismissible, onClose, children }: DialogProps) {
   const id = useId();
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -19,7 +21,13 @@ export function Dialog({ title, wide, onClose, children }: DialogProps) {
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={ref} class={wide ? "wide" : undefined} aria-labelledby={id} onCancel={onClose}>
+    <dialog
+      ref={ref}
+      class={wide ? "wide" : undefined}
+      aria-labelledby={id}
+      onCancel={onClose}
+      onPointerDown={(event) => dismissible && event.target === ref.current && onClose()}
+    >
       <h2 id={id}>{title}</h2>
       {children}
     </dialog>

@@ -7,11 +7,19 @@ const PATHS = {
   copy: "M5.5 5.5h8v8h-8zM2.5 10.5v-8h8",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   machine: "M2 2.5h12V7H2zM2 9h12v4.5H2zM4.5 4.75h.01M4.5 11.25h.01",
+  minus: "M3 8h10",
   more: "M3.5 8a.5.5 0 1 1 0-.01M8.5 8a.5.5 0 1 1 0-.01M13.5 8a.5.5 0 1 1 0-.01",
   nodes: "M6 2h4v4H6zM1.5 10h4v4h-4zM10.5 10h4v4h-4zM8 6v2M3.5 10V8h9v2",
   plus: "M8 3v10M3 8h10",
   prompt: "M3 4.5L6.5 8 3 11.5M8.5 11.5H13",
   release: "M4 7.5h8v6H4zM5.5 7.5V5a2.5 2.5 0 0 1 4.8-1",
+  search: "M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0zM10.3 10.3l3.2 3.2",
+  settings:
+    "M2.5 5h5M11.5 5h2M2.5 11h2M8.5 11h5M11.5 5a2 2 0 1 1-4 0 2 2 0 0 1 4 0zM8.5 11a2 2 0 1 1-4 0 2 2 0 0 1 4 0z",
+  splitDown: "M2 3h12v10H2zM2 8h12",
+  splitRight: "M2 3h12v10H2zM8 3v10",
+  window: "M2 3h12v10H2zM2 6h12",
+  zoom: "M9.5 2.5h4v4M13.5 2.5l-4 4M6.5 13.5h-4v-4M2.5 13.5l4-4",
   signOut: "M6 2.5H2.5v11H6M10.5 5l3 3-3 3M13.5 8H6",
 };
 

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "./icons";
 
 /** Rarely used buttons, behind one. Choosing, clicking elsewhere or Escape hides them again. */
-export function Menu({ label, children }: { label: string; children: ComponentChildren }) {
+export function Menu({ label, quiet, children }: { label: string; quiet?: boolean; children: ComponentChildren }) {
   const [open, setOpen] = useState(false);
   const toggle = useRef<HTMLButtonElement>(null);
 
@@ -22,11 +22,12 @@ export function Menu({ label, children }: { label: string; children: ComponentCh
   }, [open]);
 
   return (
-    <div class="menu">
+    // biome-ignore lint/a11y/noStaticElementInteractions: the keys come from its buttons.
+    <div class="menu" onKeyDown={stepThroughButtons}>
       <button
         ref={toggle}
         type="button"
-        class="button square"
+        class={quiet ? "button quiet small icon-only" : "button square"}
         aria-label={label}
         aria-expanded={open}
         onClick={() => setOpen(!open)}
@@ -41,4 +42,12 @@ export function Menu({ label, children }: { label: string; children: ComponentCh
       )}
     </div>
   );
+}
+
+function stepThroughButtons(event: KeyboardEvent): void {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const buttons = [...(event.currentTarget as HTMLElement).querySelectorAll("button")];
+  buttons.at((buttons.indexOf(event.target as HTMLButtonElement) + step) % buttons.length)?.focus();
 }

@@ -32,7 +32,7 @@ export function Controls({ tab }: { tab: Tab }) {
         type="button"
         class={writer ? "button small yours" : "button small primary"}
         data-control={control}
-        title={writer ? LEAVE_HINT : undefined}
+        title={{ yours: LEAVE_HINT, free: "Typing takes it too.", held: undefined }[control]}
         onClick={thenFocus(() => writer || tab.takeControl())}
       >
         {CONTROL_LABELS[control]}

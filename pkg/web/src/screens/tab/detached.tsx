@@ -1,8 +1,10 @@
 import { isAmbiguous, isTransient, type Problem } from "../../api/problem";
+import { settings } from "../../state/settings";
 import type { Tab } from "../../state/tab";
 import type { Workspace } from "../../state/workspace";
 import { Dot, Message } from "../../ui/feedback";
 import { Spinner } from "../../ui/icons";
+import { Toggle } from "../../ui/toggle";
 import { useAction } from "../../ui/use-action";
 import { HEADINGS, OwnerLink, ProblemAlert } from "../problem";
 
@@ -31,6 +33,11 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
     tab.focusActivePane();
   }
 
+  function automate(on: boolean) {
+    settings.reattach.value = on;
+    if (on) reattach();
+  }
+
   return (
     <section class="detached" aria-label="Detached" data-reason={reason.code}>
       <div role="alert">
@@ -46,6 +53,9 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
           {trying && <Spinner />}
           {trying && "Trying…"}
         </p>
+        {isTransient(reason) && (
+          <Toggle label="Reattach automatically" setting={settings.reattach} onChange={automate} />
+        )}
         <OwnerLink workspace={workspace} problem={reason} />
         <button
           type="button"

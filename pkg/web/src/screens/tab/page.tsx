@@ -8,6 +8,7 @@ import { Loading } from "../../ui/feedback";
 import { Controls } from "./controls";
 import { Detached } from "./detached";
 import { Stage } from "./stage";
+import { PrefixMark, TabMenu, VerbButtons } from "./verbs";
 import { WindowBar } from "./window-bar";
 
 const RESIZE_DEBOUNCE_MS = 120;
@@ -29,6 +30,9 @@ export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) 
       ) : (
         <div class="session-bar">
           <WindowBar tab={tab} />
+          <PrefixMark tab={tab} />
+          <VerbButtons tab={tab} />
+          {layout && <TabMenu tab={tab} />}
           <Controls tab={tab} />
         </div>
       )}

@@ -6,6 +6,7 @@ import { cellBox, fontSizeToFit } from "../../terminal/geometry";
 import type { Pane } from "../../terminal/pane";
 import { terminalTheme } from "../../terminal/theme";
 import { useReveal } from "../../ui/use-reveal";
+import { Dividers } from "./dividers";
 
 /** The window's panes, placed by cell. A window too large for the viewport gets a smaller font, and then scrolls. */
 export function Stage({ tab, layout }: { tab: Tab; layout: Layout }) {
@@ -26,6 +27,7 @@ export function Stage({ tab, layout }: { tab: Tab; layout: Layout }) {
           const pane = tab.panes.get(info.id);
           return pane && <PaneSlot key={info.id} tab={tab} pane={pane} info={info} fontSize={fontSize} />;
         })}
+        <Dividers tab={tab} layout={layout} cell={cell} />
       </div>
     </div>
   );

@@ -1,7 +1,9 @@
 import type { WindowInfo } from "../../api/frames";
+import { newWindow, renameWindow } from "../../state/commands";
 import type { Tab } from "../../state/tab";
 import { Icon } from "../../ui/icons";
 import { useReveal } from "../../ui/use-reveal";
+import { runIn, VerbButton } from "./verbs";
 
 export function WindowBar({ tab }: { tab: Tab }) {
   const layout = tab.layout.value;
@@ -10,6 +12,7 @@ export function WindowBar({ tab }: { tab: Tab }) {
       {layout?.windows.map((info) => (
         <WindowButton key={info.id} tab={tab} info={info} shown={info.id === layout.window} />
       ))}
+      {layout && <VerbButton tab={tab} command={newWindow(tab)} icon="plus" />}
     </nav>
   );
 }
@@ -22,7 +25,11 @@ function WindowButton({ tab, info, shown }: { tab: Tab; info: WindowInfo; shown:
       type="button"
       data-window={info.id}
       aria-current={shown ? "true" : undefined}
-      onClick={() => (shown ? tab.focusActivePane() : tab.selectWindow(info.id))}
+      onClick={() => {
+        tab.focusActivePane();
+        if (!shown) tab.selectWindow(info.id);
+      }}
+      onDblClick={() => runIn(tab, renameWindow(tab, info))}
     >
       <span class="index">{info.index}</span> <span class="name">{info.name}</span>{" "}
       {info.active && !shown && <span class="badge">active</span>}
