@@ -15,10 +15,12 @@ const keysPerCommand = 256
 func SendKeys(t Target, keys []byte) Command[None] {
 	steps := LeaveMode(t).steps
 	for chunk := range slices.Chunk(keys, keysPerCommand) {
-		steps = append(steps, stepf("send-keys -H -t %s % x", t.quoted(), chunk))
+		steps = append(steps, keysStep(t, chunk))
 	}
 	return effect(steps...)
 }
+
+func keysStep(t Target, keys []byte) step { return stepf("send-keys -H -t %s % x", t.quoted(), keys) }
 
 // LeaveMode takes a pane out of copy mode or any other mode.
 func LeaveMode(t Target) Command[None] {

@@ -131,6 +131,9 @@ func (s *Server) report(c wire, a *workspace.Attachment) error {
 		for _, frame := range update.Frames {
 			err = errors.Join(err, c.write(websocket.MessageBinary, frame))
 		}
+		if update.Signal.Kind != "" {
+			err = errors.Join(err, sendSignal(c, update.Signal))
+		}
 		if update.Control != "" {
 			err = errors.Join(err, sendEvent(c, Event{Type: "control", State: update.Control}))
 		}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -44,6 +45,10 @@ type Request struct {
 	Rows     int                `json:"rows,omitempty"`
 	TakeOver bool               `json:"take_over,omitempty"`
 	Fit      bool               `json:"fit,omitempty"`
+
+	Code      int    `json:"code,omitempty"`
+	Modifiers int    `json:"modifiers,omitempty"`
+	Plain     string `json:"plain,omitempty"`
 }
 
 // Event is any text frame from the server.
@@ -59,6 +64,8 @@ type Event struct {
 type attachment interface {
 	Type(pane tmuxctl.PaneID, keys []byte) error
 	Paste(pane tmuxctl.PaneID, text string) error
+	Press(pane tmuxctl.PaneID, key projection.Key) error
+	Refresh(pane tmuxctl.PaneID) error
 	Ack(bytes int) error
 	Take(size projection.Size, takeOver bool) error
 	Release()
@@ -108,6 +115,10 @@ func applyText(a attachment, frame []byte, pong func()) error {
 		a.Act(projection.Request{
 			Verb: r.Verb, Window: r.Window, Pane: r.Pane, Name: r.Name, Index: r.Index, Cols: r.Cols, Rows: r.Rows, Cells: r.Cells,
 		})
+	case r.Type == "key":
+		return a.Press(*cmp.Or(r.Pane, new(projection.ActivePane)), projection.Key{Code: r.Code, Modifiers: r.Modifiers, Plain: r.Plain})
+	case r.Type == "refresh" && r.Pane != nil:
+		return a.Refresh(*r.Pane)
 	case r.Type == "ping":
 		pong()
 	default:

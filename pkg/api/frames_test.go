@@ -11,14 +11,16 @@ import (
 // counter counts what a frame does.
 type counter struct{ calls int }
 
-func (c *counter) call() error                        { c.calls++; return nil }
-func (c *counter) Type(tmuxctl.PaneID, []byte) error  { return c.call() }
-func (c *counter) Paste(tmuxctl.PaneID, string) error { return c.call() }
-func (c *counter) Ack(int) error                      { return c.call() }
-func (c *counter) Take(projection.Size, bool) error   { return c.call() }
-func (c *counter) Release()                           { c.calls++ }
-func (c *counter) Resize(int, int, bool) error        { return c.call() }
-func (c *counter) Act(projection.Request)             { c.calls++ }
+func (c *counter) call() error                                { c.calls++; return nil }
+func (c *counter) Type(tmuxctl.PaneID, []byte) error          { return c.call() }
+func (c *counter) Paste(tmuxctl.PaneID, string) error         { return c.call() }
+func (c *counter) Press(tmuxctl.PaneID, projection.Key) error { return c.call() }
+func (c *counter) Refresh(tmuxctl.PaneID) error               { return c.call() }
+func (c *counter) Ack(int) error                              { return c.call() }
+func (c *counter) Take(projection.Size, bool) error           { return c.call() }
+func (c *counter) Release()                                   { c.calls++ }
+func (c *counter) Resize(int, int, bool) error                { return c.call() }
+func (c *counter) Act(projection.Request)                     { c.calls++ }
 
 // A frame does exactly one thing, or nothing and is explained.
 func FuzzFrames(f *testing.F) {

@@ -20,7 +20,11 @@ const (
 
 	// tmux drops a control sequence with more parameters than this.
 	maxParams = 63
-	maxLink   = 4096
+	// maxString bounds a link or a notification, and maxLongString what can hold a copy in base64.
+	maxString     = 4096
+	maxLongString = MaxClipboard * 3 / 2
+	// maxNesting is how many of tmux's passthrough wrappers are opened.
+	maxNesting = 3
 	// maxCount caps a repeat count, which xterm.js would loop over in full.
 	maxCount = 1000
 	// stringTimeout is when tmux gives up on an unterminated string.
@@ -53,8 +57,16 @@ type filter struct {
 	held  []byte    // the unfinished character, or the sequence after its introducer
 	since time.Time // when the open string began
 
+	unreported
+	listener
+	nesting int
+}
+
+// unreported is the part of a terminal's state that a snapshot lacks.
+type unreported struct {
 	style, saved, mainStyle style
 	cursorShape             int
+	keyboard                keyboard
 }
 
 // timedOut reports whether tmux has given up on a string that is still open here.
@@ -66,7 +78,10 @@ func (f *filter) timedOut(now time.Time) bool {
 func (f *filter) align(pending []byte, now time.Time) {
 	if len(pending) > 0 || f.state != inGround {
 		f.enter(inGround)
+		// Whatever in it was finished has been heard already.
+		before := f.listener
 		f.feed(nil, pending, now)
+		f.listener = before
 	}
 }
 
@@ -75,7 +90,9 @@ func (f *filter) startsInsideCharacter(data []byte) bool {
 	return f.state == inGround && len(f.held) == 0 && len(data) > 0 && !utf8.RuneStart(data[0])
 }
 
-func (f *filter) enter(state filterState) { f.state, f.held = state, f.held[:0] }
+func (f *filter) enter(state filterState) {
+	f.state, f.held = state, choose(cap(f.held) > 2*maxString, nil, f.held[:0])
+}
 
 // feed appends to out what data lets through.
 func (f *filter) feed(out, data []byte, now time.Time) []byte {
@@ -110,18 +127,23 @@ func plainPrefix(data []byte) (n int) {
 
 func (f *filter) step(out []byte, c byte) []byte {
 	switch {
-	case f.state == inDCS:
-		f.state = choose(c == escape, inDCSEscape, inDCS)
-	case f.state == inDCSEscape:
-		f.state = choose(c == '\\', inGround, inDCS)
+	case f.state == inDCS && c == escape:
+		f.state = inDCSEscape
+	case f.state == inDCSEscape && c == '\\':
+		f.unwrap()
+		f.enter(inGround)
+	case f.state >= inDCS:
+		f.state = inDCS
+		f.holdString(c)
 	case c == escape, c == cancel, c == substitute, c == bell && f.state == inOSC:
 		if f.state == inOSC {
 			out = appendLink(out, f.held)
+			f.command(f.held)
 		}
 		f.enter(choose(c == escape, inEscape, inGround))
 	case f.state == inString:
 	case f.state == inOSC:
-		f.hold(c, maxLink)
+		f.holdString(c)
 	case c < ' ':
 		return f.control(out, c)
 	case f.state == inGround:
@@ -145,9 +167,32 @@ func (f *filter) hold(c byte, limit int) {
 	}
 }
 
+func (f *filter) holdString(c byte) {
+	long := len(f.held) >= maxString && (bytes.HasPrefix(f.held, []byte("52;")) || bytes.HasPrefix(f.held, passthrough))
+	f.hold(c, choose(long, maxLongString, maxString))
+}
+
+var passthrough = []byte("tmux;")
+
+// unwrap listens to what a program addressed to the terminal outside tmux.
+func (f *filter) unwrap() {
+	wrapped, isWrapped := bytes.CutPrefix(f.held, passthrough)
+	if isWrapped && len(f.held) > maxLongString && bytes.HasPrefix(wrapped, []byte("\x1b]52;")) {
+		f.hear(CopyTooLarge, "")
+	} else if isWrapped && f.nesting < maxNesting {
+		outer := filter{listener: f.listener, nesting: f.nesting + 1}
+		outer.feed(nil, wrapped, f.since)
+		f.listener = outer.listener
+	}
+}
+
 func (f *filter) control(out []byte, c byte) []byte {
 	if f.state == inGround {
 		f.held = f.held[:0]
+	}
+	if c == bell {
+		f.hear(Bell, "")
+		return out
 	}
 	if c == shiftOut || c == shiftIn {
 		f.style.shifted = c == shiftOut
@@ -187,7 +232,7 @@ func (f *filter) finishEscape(out []byte, final byte) []byte {
 	case "8":
 		f.style = f.saved
 	case "c":
-		f.style, f.saved, f.cursorShape = style{}, style{}, 0
+		f.unreported = unreported{}
 		return append(out, fullReset...)
 	case "#8", "=", ">", "D", "E", "H", "M":
 	default:
@@ -210,6 +255,9 @@ func (f *filter) finishCSI(out []byte, final byte) []byte {
 		return f.setPrivateModes(out, private, final)
 	case hasSpace && isNumeric(shape) && final == 'q':
 		f.cursorShape = leadingNumber(shape)
+	case len(params) > 0 && '<' <= params[0] && params[0] <= '>' && isNumeric(params[1:]):
+		f.keyboard.request(params, final)
+		return out
 	case !isNumeric(params):
 		return out
 	case final == 'm':
@@ -238,7 +286,12 @@ func isNumeric(params []byte) bool {
 func (f *filter) setPrivateModes(out, modes []byte, final byte) []byte {
 	for param := range bytes.SplitSeq(modes, []byte{';'}) {
 		switch mode := leadingNumber(param); mode {
+		case 2004:
+			if final == 'h' {
+				f.keyboard.notePrompt()
+			}
 		case 1049:
+			f.keyboard.switchScreen(final == 'h')
 			if final == 'h' {
 				f.mainStyle = f.style
 			} else {
@@ -254,7 +307,7 @@ func (f *filter) setPrivateModes(out, modes []byte, final byte) []byte {
 
 // appendLink passes a hyperlink, and no other OSC.
 func appendLink(out, osc []byte) []byte {
-	if !bytes.HasPrefix(osc, []byte("8;")) || len(osc) > maxLink || !utf8.Valid(osc) || bytes.ContainsFunc(osc, unicode.IsControl) {
+	if !bytes.HasPrefix(osc, []byte("8;")) || len(osc) > maxString || !utf8.Valid(osc) || bytes.ContainsFunc(osc, unicode.IsControl) {
 		return out
 	}
 	return append(append(append(out, escape, ']'), osc...), escape, '\\')

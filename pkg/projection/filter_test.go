@@ -91,7 +91,7 @@ func checkFilter(t rapid.TB, stream []byte, cut int) {
 		}
 		got, stream = append(got, piece...), stream[n:]
 	}
-	if !bytes.Equal(got, want) || pieces.style != whole.style || len(pieces.held) > maxLink+1 {
+	if !bytes.Equal(got, want) || pieces.style != whole.style || len(pieces.held) > maxLongString+1 {
 		t.Fatalf("in pieces %q, at once %q", got, want)
 	}
 }

@@ -13,6 +13,10 @@ import (
 
 // Type sends keys to a pane.
 func (s *Session) Type(ctx context.Context, id tmuxctl.PaneID, keys []byte, refused func(error)) error {
+	return s.sendKeys(ctx, id, refused, func(target tmuxctl.Target) tmuxctl.Command[tmuxctl.None] { return tmuxctl.SendKeys(target, keys) })
+}
+
+func (s *Session) sendKeys(ctx context.Context, id tmuxctl.PaneID, refused func(error), send func(tmuxctl.Target) tmuxctl.Command[tmuxctl.None]) error {
 	target, p, client, err := s.locate(id)
 	if err == nil && p.InMode {
 		err = tmuxctl.LeaveMode(target).Start(ctx, client, func(tmuxctl.None, error) {})
@@ -20,7 +24,7 @@ func (s *Session) Type(ctx context.Context, id tmuxctl.PaneID, keys []byte, refu
 	if err != nil {
 		return err
 	}
-	return tmuxctl.SendKeys(target, keys).Start(ctx, client, report(refused))
+	return send(target).Start(ctx, client, report(refused))
 }
 
 // Paste pastes text into a pane.

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
@@ -41,6 +43,11 @@ type pane struct {
 	// newer than the coming snapshot.
 	resuming bool
 	early    []byte
+
+	bells, notifications *rate.Limiter
+	// raised and copied wait to be announced.
+	raised []heardSignal
+	copied heardSignal
 }
 
 func startFrame(kind byte, id tmuxctl.PaneID, room int) []byte {
@@ -51,7 +58,7 @@ func (s *Session) output(o tmuxctl.Output) {
 	s.lastOutput = o.Pane
 	p := s.panes[o.Pane]
 	if p == nil {
-		return
+		p = s.newcomer(o.Pane)
 	}
 	p.sawOutput = true
 	if p.resuming {
@@ -59,6 +66,15 @@ func (s *Session) output(o tmuxctl.Output) {
 		return
 	}
 	s.forward(p, o.Data)
+}
+
+// newcomer returns a pane that speaks before tmux has described it, so that its first words count too.
+func (s *Session) newcomer(id tmuxctl.PaneID) *pane {
+	if s.newcomers[id] == nil {
+		s.newcomers[id] = &pane{Pane: tmuxctl.Pane{ID: id}}
+		s.askAgain()
+	}
+	return s.newcomers[id]
 }
 
 func (s *Session) forward(p *pane, data []byte) {
@@ -71,6 +87,12 @@ func (s *Session) forward(p *pane, data []byte) {
 	}
 	p.aligned = true
 	frame := p.filter.feed(startFrame(FrameOutput, p.ID, len(data)), data, now)
+	if p.admit(now); s.panes[p.ID] == p {
+		s.announce(p)
+	}
+	if p.filter.keyboard.awaitsFront() {
+		s.askAgain()
+	}
 	if len(frame) == frameHeader {
 		return
 	}
@@ -82,10 +104,7 @@ func (s *Session) forward(p *pane, data []byte) {
 // invalidate stops the pane's output to every viewer until it has a new snapshot.
 func (s *Session) invalidate(p *pane) {
 	for v := range s.viewers {
-		if v.live[p.ID] {
-			v.live[p.ID] = false
-			signal(s.wake)
-		}
+		v.invalidate(p.ID)
 	}
 }
 
@@ -142,7 +161,7 @@ func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful cha
 	s.mu.Lock()
 	p.sawOutput, p.resuming = false, pause
 	if pause {
-		p.filter, p.aligned = filter{}, false
+		p.filter, p.aligned = filter{unreported: unreported{keyboard: p.filter.keyboard}}, false
 		s.invalidate(p)
 	}
 	s.mu.Unlock()
@@ -155,8 +174,7 @@ func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful cha
 		switch {
 		case err != nil:
 			// The pane has left, or changed under a hook.
-			s.stale = true
-			signal(s.wake)
+			s.askAgain()
 		case !pause && p.sawOutput && (snapshot.Torn || s.lastOutput != p.ID):
 			doubtful <- p
 			return
@@ -170,6 +188,7 @@ func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful cha
 
 func (s *Session) show(p *pane, snapshot *tmuxctl.Snapshot) {
 	p.filter.align(snapshot.Pending, time.Now())
+	p.filter.keyboard.alternate = snapshot.Alternate
 	frame := startFrame(FrameSnapshot, p.ID, snapshot.Cols*snapshot.Rows)
 	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Cols))
 	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Rows))

@@ -8,8 +8,10 @@
 package projection
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -31,9 +33,12 @@ var (
 
 // Session is one session's projection. Viewers may join before it runs.
 type Session struct {
-	id       tmuxctl.SessionID
-	isNative func(tmuxctl.Attached) bool
-	wake     chan struct{}
+	id             tmuxctl.SessionID
+	isNative       func(tmuxctl.Attached) bool
+	wake           chan struct{}
+	alerts, copies chan Signal
+	memory         *Memory
+	server         string
 	// applied is the size that tmux has for our client. Only Run's goroutine touches it.
 	applied Size
 
@@ -49,6 +54,8 @@ type Session struct {
 	keys    *Keys
 	// bindings holds the prefix table and the root table.
 	bindings [2][]tmuxctl.Binding
+	// newcomers have had output, and are not described yet.
+	newcomers map[tmuxctl.PaneID]*pane
 	// lastOutput is the pane that tmux sent output for last.
 	lastOutput tmuxctl.PaneID
 }
@@ -58,7 +65,8 @@ type Session struct {
 func New(id tmuxctl.SessionID, isNative func(tmuxctl.Attached) bool) *Session {
 	return &Session{
 		id: id, isNative: isNative, wake: make(chan struct{}, 1), stale: true,
-		panes: map[tmuxctl.PaneID]*pane{}, viewers: map[*Viewer]struct{}{},
+		alerts: make(chan Signal, alertBacklog), copies: make(chan Signal, 1), memory: &Memory{},
+		panes: map[tmuxctl.PaneID]*pane{}, newcomers: map[tmuxctl.PaneID]*pane{}, viewers: map[*Viewer]struct{}{},
 	}
 }
 
@@ -84,6 +92,10 @@ func (s *Session) Notify(n tmuxctl.Notification) {
 		}
 	}
 	// Notifications are incomplete, so any of them means: ask again.
+	s.askAgain()
+}
+
+func (s *Session) askAgain() {
 	s.stale = true
 	signal(s.wake)
 }
@@ -93,6 +105,7 @@ func (s *Session) Run(ctx context.Context, client *tmuxctl.Client) error {
 	s.mu.Lock()
 	s.client = client
 	s.mu.Unlock()
+	defer s.memorize()
 	if err := tmuxctl.WatchPanes().Start(ctx, client, func(tmuxctl.None, error) {}); err != nil {
 		return err
 	}
@@ -158,6 +171,14 @@ func (s *Session) round(ctx context.Context) error {
 }
 
 func (s *Session) describe(ctx context.Context) error {
+	s.mu.Lock()
+	expected := maps.Clone(s.newcomers)
+	// What tmux says now may be older than a request that comes meanwhile.
+	keyboards := map[*pane]keyboard{}
+	for _, p := range s.panes {
+		keyboards[p] = p.filter.keyboard
+	}
+	s.mu.Unlock()
 	state, err := tmuxctl.Describe(s.id).Do(ctx, s.client)
 	if err != nil {
 		return err
@@ -172,18 +193,27 @@ func (s *Session) describe(ctx context.Context) error {
 	known := s.panes
 	s.panes = make(map[tmuxctl.PaneID]*pane, len(state.Panes))
 	for _, info := range state.Panes {
-		p := known[info.ID]
-		if p == nil {
-			p = &pane{}
-		}
+		p := cmp.Or(s.panes[info.ID], known[info.ID], s.newcomers[info.ID], &pane{})
 		was := p.Pane
 		p.Pane, s.panes[info.ID] = info, p
+		if was.PID == 0 {
+			s.recall(p)
+		} else if was.PID != info.PID && !p.filter.keyboard.awaitsFront() {
+			p.filter.keyboard = keyboard{}
+		}
+		if keyboards[p] == p.filter.keyboard {
+			p.filter.keyboard.follow(info.Command)
+		} else if p.filter.keyboard.asked() {
+			s.askAgain()
+		}
+		s.announce(p)
 		if was.Cols != info.Cols || was.Rows != info.Rows || was.PID != info.PID || was.Dead != info.Dead {
 			// A respawn clears the pane in silence, and a program's last output can be lost.
 			p.cell = [2]int{info.Cols, info.Rows}
 			s.invalidate(p)
 		}
 	}
+	maps.DeleteFunc(s.newcomers, func(id tmuxctl.PaneID, _ *pane) bool { return s.panes[id] != nil || expected[id] != nil })
 	for v := range s.viewers {
 		v.follow()
 	}

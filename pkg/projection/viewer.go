@@ -16,6 +16,8 @@ const (
 	credit = 256 << 10
 	// rest is the least time between a viewer's falling behind and its next snapshot.
 	rest = 50 * time.Millisecond
+	// refreshInterval is the least time between the snapshots that one viewer asks for.
+	refreshInterval = 250 * time.Millisecond
 )
 
 var (
@@ -44,6 +46,8 @@ type Viewer struct {
 	queue           [][]byte
 	queued, unacked int
 	restUntil       time.Time
+	// refreshes are the panes asked for since the last were granted; nil when one would be granted at once.
+	refreshes map[tmuxctl.PaneID]struct{}
 }
 
 // Join adds a viewer, which must leave.
@@ -104,6 +108,46 @@ func (v *Viewer) Show(window tmuxctl.WindowID) error {
 	v.window = window
 	v.follow()
 	return nil
+}
+
+// Refresh gets the viewer a new snapshot of a pane that it shows. Requests that come too soon wait, and merge.
+func (v *Viewer) Refresh(pane tmuxctl.PaneID) error {
+	v.s.mu.Lock()
+	defer v.s.mu.Unlock()
+	if _, shown := v.live[pane]; !shown {
+		return problem.New(problem.NotFound, "Pane %s is not in the window shown. It may just have closed.", pane)
+	}
+	if v.refreshes != nil {
+		v.refreshes[pane] = struct{}{}
+		return nil
+	}
+	v.refreshes = map[tmuxctl.PaneID]struct{}{pane: {}}
+	v.grantRefreshes()
+	return nil
+}
+
+func (v *Viewer) grantRefreshes() {
+	if len(v.refreshes) == 0 {
+		v.refreshes = nil
+		return
+	}
+	for pane := range v.refreshes {
+		v.invalidate(pane)
+	}
+	clear(v.refreshes)
+	time.AfterFunc(refreshInterval, func() {
+		v.s.mu.Lock()
+		defer v.s.mu.Unlock()
+		v.grantRefreshes()
+	})
+}
+
+// invalidate stops a pane's output until the viewer has a new snapshot.
+func (v *Viewer) invalidate(pane tmuxctl.PaneID) {
+	if v.live[pane] {
+		v.live[pane] = false
+		signal(v.s.wake)
+	}
 }
 
 // follow brings the viewer's layout up to the session's state.

@@ -30,10 +30,11 @@ type Attachment struct {
 	ctx     context.Context
 	end     context.CancelCauseFunc
 
-	changed  chan struct{}
-	refusals chan error
-	done     atomic.Int64 // verbs finished, that the client has not been told of
-	control  Control      // guarded by the Machine's lock
+	changed        chan struct{}
+	refusals       chan error
+	alerts, copies chan projection.Signal
+	done           atomic.Int64 // verbs finished, that the client has not been told of
+	control        Control      // guarded by the Machine's lock
 
 	// These belong to Next.
 	begun    bool
@@ -52,6 +53,7 @@ func (m *Machine) Attach(session tmuxhost.Identity, page string) (*Attachment, e
 	a := &Attachment{
 		machine: m, page: page, session: s, viewer: s.Join(),
 		changed: make(chan struct{}, 1), refusals: make(chan error, maxRefusals),
+		alerts: make(chan projection.Signal, maxAlerts), copies: make(chan projection.Signal, 1),
 	}
 	a.control = m.controlFor(a)
 	a.ctx, a.end = context.WithCancelCause(s.ctx)
@@ -80,6 +82,7 @@ type Update struct {
 	Layout  *projection.Layout
 	Keys    *projection.Keys
 	Frames  [][]byte
+	Signal  projection.Signal
 	Control Control
 	Refusal error
 	Done    int
@@ -90,6 +93,8 @@ func (a *Attachment) Next() (update Update, err error) {
 	select {
 	case <-a.viewer.Ready():
 	case <-a.changed:
+	case update.Signal = <-a.alerts:
+	case update.Signal = <-a.copies:
 	case update.Refusal = <-a.refusals:
 	case <-a.ctx.Done():
 		// The last output is what a detached tab keeps showing.

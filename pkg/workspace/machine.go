@@ -36,6 +36,7 @@ type Machine struct {
 	// work is held, in part, by each one-shot command and each attach of a control client.
 	work      *semaphore.Weighted
 	quiescing atomic.Bool
+	memory    projection.Memory
 
 	mu          sync.Mutex
 	open        map[tmuxhost.Identity]*shared
@@ -130,6 +131,8 @@ func (m *Machine) start(session tmuxhost.Identity) *shared {
 	ctx, end := context.WithCancelCause(m.ctx)
 	running, retire := context.WithCancel(ctx)
 	s := &shared{Session: projection.New(session.ID, tmuxhost.IsNative), ctx: ctx, retire: retire}
+	s.UseMemory(&m.memory, session.Server)
+	go m.relaySignals(session, s)
 	forget := func() {
 		if m.open[session] == s {
 			delete(m.open, session)

@@ -39,10 +39,12 @@ type View struct {
 	Control  workspace.Control
 	Refusals []problem.Code
 	Keys     *projection.Keys
-	Pongs    int
-	Done     int
-	End      *problem.Problem
-	Closed   bool
+	// Alerts and Copies are the "alert" and "clipboard" frames.
+	Alerts, Copies []api.SignalEvent
+	Pongs          int
+	Done           int
+	End            *problem.Problem
+	Closed         bool
 	// Pictures holds, for each pane, every snapshot with the output that followed it.
 	Pictures map[string][]*Picture
 	Bytes    int
@@ -140,6 +142,16 @@ func (v *View) takeEvent(frame []byte) {
 		v.Keys = event.Keys
 	case "done":
 		v.Done++
+	case "alert", "clipboard":
+		var signal api.SignalEvent
+		if err := json.Unmarshal(frame, &signal); err != nil {
+			panic(err)
+		}
+		if event.Type == "alert" {
+			v.Alerts = append(v.Alerts, signal)
+		} else {
+			v.Copies = append(v.Copies, signal)
+		}
 	case "pong":
 		v.Pongs++
 	}
