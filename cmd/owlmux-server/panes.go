@@ -8,6 +8,7 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
+	"github.com/owlmux/owlmux/pkg/workspace"
 )
 
 type sessionsList struct {
@@ -33,13 +34,14 @@ type paneArguments struct {
 
 type paneCapture struct {
 	paneArguments
-	History int `placeholder:"ROWS" help:"Also print this many rows of scrollback."`
+	History int  `placeholder:"ROWS" xor:"extent" help:"Also print this many rows of scrollback."`
+	All     bool `xor:"extent" help:"Print the whole history too, with wrapped lines joined."`
 	connection
 	output
 }
 
 func (c paneCapture) Run(ctx context.Context, client api.Client) error {
-	capture, err := client.Capture(ctx, c.Machine, c.Target, c.History)
+	capture, err := c.read(ctx, client)
 	if err != nil {
 		return err
 	}
@@ -48,6 +50,13 @@ func (c paneCapture) Run(ctx context.Context, client api.Client) error {
 	}
 	_, err = fmt.Print(capture.Text)
 	return err
+}
+
+func (c paneCapture) read(ctx context.Context, client api.Client) (workspace.Capture, error) {
+	if c.All {
+		return client.Transcript(ctx, c.Machine, c.Target)
+	}
+	return client.Capture(ctx, c.Machine, c.Target, c.History)
 }
 
 type paneSend struct {

@@ -46,10 +46,12 @@ func (s *Server) endpoints() map[string]endpoint {
 		"POST /api/v1/machines/{target}/reenroll": {ownerIfReachable, http.StatusCreated, maxJSON, reenroll},
 		"DELETE /api/v1/machines/{target}":        {ownerIfReachable, http.StatusAccepted, maxJSON, removeMachine},
 
-		"GET /api/v1/machines/{target}/sessions":  {owner, http.StatusOK, maxJSON, sessions},
-		"POST /api/v1/machines/{target}/sessions": {owner, http.StatusCreated, maxJSON, newSession},
-		"GET /api/v1/machines/{target}/capture":   {owner, http.StatusOK, maxJSON, capture},
-		"POST /api/v1/machines/{target}/send":     {owner, http.StatusNoContent, MaxSend, send},
+		"GET /api/v1/machines/{target}/sessions":   {owner, http.StatusOK, maxJSON, sessions},
+		"POST /api/v1/machines/{target}/sessions":  {owner, http.StatusCreated, maxJSON, newSession},
+		"GET /api/v1/machines/{target}/capture":    {owner, http.StatusOK, maxJSON, capture},
+		"GET /api/v1/machines/{target}/transcript": {owner, http.StatusOK, maxJSON, transcript},
+		"GET /api/v1/machines/{target}/history":    {owner, http.StatusOK, maxJSON, history},
+		"POST /api/v1/machines/{target}/send":      {owner, http.StatusNoContent, MaxSend, send},
 	}
 }
 

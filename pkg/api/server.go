@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/rs/zerolog"
 
@@ -65,7 +66,7 @@ func (s *Server) Handler() http.Handler {
 	}))
 
 	for pattern, e := range s.endpoints() {
-		mux.Handle(pattern, s.withKey(s.serve(pattern, e)))
+		mux.Handle(pattern, s.withKey(gzhttp.GzipHandler(s.serve(pattern, e))))
 	}
 	mux.Handle("/api/", s.withKey(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, problem.New(problem.NotFound, "The API has no %s %.200q. See docs/api.md.", r.Method, r.URL.Path))
