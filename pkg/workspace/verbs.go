@@ -14,10 +14,10 @@ import (
 const maxName = 256
 
 func cleanName(name string) (string, error) {
-	if utf8.RuneCountInString(name) > maxName {
+	if name = strings.TrimSpace(name); utf8.RuneCountInString(name) > maxName {
 		return "", problem.New(problem.TooLarge, "A name takes up to %d characters. Choose a shorter one.", maxName)
 	}
-	return strings.TrimSpace(name), nil
+	return name, nil
 }
 
 // Act carries out the writer's verb; an observer's select_window only looks. It
