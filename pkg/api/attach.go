@@ -104,9 +104,12 @@ func obey(c wire, a *workspace.Attachment) error {
 		if err != nil {
 			return err
 		}
-		if kind == websocket.MessageBinary {
+		switch {
+		case isTransfer(kind, frame):
+			err = applyTransfer(c, a, frame)
+		case kind == websocket.MessageBinary:
 			err = applyBinary(a, frame)
-		} else {
+		default:
 			err = applyText(a, frame, pong)
 		}
 		if err != nil {
@@ -157,7 +160,7 @@ func expect(c wire, messageType string) (r Request, frame []byte, err error) {
 	return r, frame, err
 }
 
-func sendEvent(c wire, event Event) error {
+func sendEvent(c wire, event any) error {
 	text, err := json.Marshal(event)
 	if err != nil {
 		return err

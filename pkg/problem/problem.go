@@ -36,6 +36,9 @@ const (
 	TmuxDenied             Code = "tmux_denied"
 	TmuxIncompatible       Code = "tmux_incompatible"
 	TmuxFailed             Code = "tmux_failed"
+	SFTPMissing            Code = "sftp_missing"
+	TransferFailed         Code = "transfer_failed"
+	Cancelled              Code = "cancelled"
 	Internal               Code = "internal"
 )
 

@@ -10,7 +10,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -58,8 +57,7 @@ func startShell(ctx context.Context, cs *connections) (*shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Closing is a write, which must not hold up the caller.
-	sh.close = sync.OnceFunc(func() { go func() { _ = session.Close() }() })
+	sh.close = closer(session)
 	go func() {
 		err := session.Wait()
 		_, failed := errors.AsType[*ssh.ExitError](err)

@@ -30,6 +30,8 @@ func Quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + 
 // take far longer than the command. So shells are kept, and used again.
 type Target struct {
 	connections connections
+	// bulk carries files, so that no key waits behind one in a connection's queues.
+	bulk connections
 
 	mu   sync.Mutex
 	idle []*shell
@@ -37,7 +39,7 @@ type Target struct {
 
 // New connects to nothing until a script runs. All it holds ends with the connections that dial gave.
 func New(dial func() (net.Conn, error), login Login) *Target {
-	return &Target{connections: connections{dial: dial, login: login}}
+	return &Target{connections: connections{dial: dial, login: login}, bulk: connections{dial: dial, login: login}}
 }
 
 // Prove logs in and runs a command.

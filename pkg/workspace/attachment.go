@@ -34,7 +34,10 @@ type Attachment struct {
 	refusals       chan error
 	alerts, copies chan projection.Signal
 	done           atomic.Int64 // verbs finished, that the client has not been told of
-	control        Control      // guarded by the Machine's lock
+
+	// These are guarded by the Machine's lock.
+	control   Control
+	transfers map[uint32]*moving
 
 	// These belong to Next.
 	begun    bool
@@ -51,7 +54,7 @@ func (m *Machine) Attach(session tmuxhost.Identity, page string) (*Attachment, e
 		return nil, err
 	}
 	a := &Attachment{
-		machine: m, page: page, session: s, viewer: s.Join(),
+		machine: m, page: page, session: s, viewer: s.Join(), transfers: map[uint32]*moving{},
 		changed: make(chan struct{}, 1), refusals: make(chan error, maxRefusals),
 		alerts: make(chan projection.Signal, maxAlerts), copies: make(chan projection.Signal, 1),
 	}

@@ -94,6 +94,7 @@ func (m *Machine) point(w *writer) {
 	for a := range m.attachments {
 		if a != next {
 			a.announce(m.controlFor(a))
+			a.reviewTransfers()
 		}
 	}
 }

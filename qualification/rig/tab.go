@@ -26,6 +26,8 @@ type Tab struct {
 	t       testing.TB
 	ws      *websocket.Conn
 	changed chan struct{}
+	// transfers holds each [Transfer] by its number.
+	transfers sync.Map
 
 	mu          sync.Mutex
 	view        View
@@ -102,6 +104,9 @@ func (s *Server) Attach(machine, session string) *Tab {
 func (tab *Tab) read() {
 	for {
 		kind, frame, err := tab.ws.Read(context.Background())
+		if err == nil && tab.routeTransfer(kind, frame) {
+			continue
+		}
 		tab.mu.Lock()
 		switch {
 		case err != nil:
@@ -211,9 +216,7 @@ func (tab *Tab) Type(pane, keys string) { tab.input(api.FrameKeys, pane, keys) }
 func (tab *Tab) Paste(pane, text string) { tab.input(api.FramePaste, pane, text) }
 
 func (tab *Tab) input(kind byte, pane, text string) {
-	var id tmuxctl.PaneID
-	Check(tab.t, id.UnmarshalText([]byte(pane)))
-	tab.Raw(websocket.MessageBinary, append(binary.BigEndian.AppendUint32([]byte{kind}, uint32(id)), text...))
+	tab.Raw(websocket.MessageBinary, append(binary.BigEndian.AppendUint32([]byte{kind}, uint32(*tab.paneID(pane))), text...))
 }
 
 // Do sends a verb, and waits until it is done.
