@@ -115,6 +115,7 @@ export class Tab implements PaneOwner {
     const link = this.link.value;
     if (link.state !== "detached") return;
     this.link.value = { ...link, state: "reattaching" };
+    this.refusedAt = Number.NEGATIVE_INFINITY;
     clearToast();
     this.attempts.start();
   }
