@@ -88,10 +88,10 @@ func TestViewFollowsChangesMadeInTmux(t *testing.T) {
 	})
 	tmux.Run("set", "-g", "remain-on-exit", "on")
 	if tmux.Format(first, "#{version}") == "3.2a" {
-		// There the death itself can crash tmux, if we are still attached.
-		tab.WaitEnd(problem.TmuxTooOld)
+		// There the death itself can crash tmux, while it sends us output.
+		tab.WaitEnd(problem.Detached)
 		rig.WantEqual(t, "clients", tmux.Clients(), 0)
-		return
+		tab = s.Attach(machine, "日本語")
 	}
 	tmux.Run("send-keys", "-t", "%2", "Enter")
 	tab.Wait("the pane is dead", func(v *rig.View) bool { return v.Layout.Panes[0].Dead })

@@ -55,7 +55,7 @@ func stepf(format string, args ...any) step { return step{text: fmt.Sprintf(form
 
 // ifFormat runs one of two single commands, decided inside tmux with nothing in between.
 func ifFormat(flags, condition, then, otherwise string) step {
-	s := stepf("if-shell -F %s %s %s %s", flags, Quote(condition), Quote(then), Quote(otherwise))
+	s := stepf("if-shell -F %s %s %s %s", flags, Quote(condition), Quote(Unaliased(then)), Quote(Unaliased(otherwise)))
 	s.branch = true
 	return s
 }
@@ -74,13 +74,20 @@ func newMarker() string { return rand.Text() }
 
 func printMarker(marker string) step { return step{text: "display-message -p " + marker} }
 
+// Unaliased drops the last letter of a command's name. tmux takes any unambiguous
+// start of a name, while a user's command-alias replaces only the very word.
+func Unaliased(command string) string {
+	name, _, _ := strings.Cut(command, " ")
+	return name[:len(name)-1] + command[len(name):]
+}
+
 func joinSteps(steps []step) string {
 	var line strings.Builder
 	for i, s := range steps {
 		if i > 0 {
 			line.WriteString(" ; ")
 		}
-		line.WriteString(s.text)
+		line.WriteString(Unaliased(s.text))
 	}
 	line.WriteByte('\n')
 	return line.String()

@@ -139,7 +139,7 @@ func FuzzDecoder(f *testing.F) {
 		if finished > 1 {
 			t.Fatalf("the command finished %d times", finished)
 		}
-		anything := reply{steps: [][]string{lines, lines, lines, lines}}
+		anything := reply{steps: [][]string{lines, lines, lines, lines, lines}}
 		_, _ = command.decode(anything)
 		_, _ = CaptureText(Target{}, 5).decode(anything)
 		_, _ = Describe(0).decode(anything)

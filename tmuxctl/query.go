@@ -21,12 +21,14 @@ func (s *Server) columns() []column {
 
 // Session describes a session. The fields from Pane on are those of its active pane.
 type Session struct {
-	ID                 SessionID
-	Name               string
-	Windows            int
-	Activity           time.Time
-	Prefix, Prefix2    string
-	RepeatMS           int
+	ID              SessionID
+	Name            string
+	Windows         int
+	Activity        time.Time
+	Prefix, Prefix2 string
+	RepeatMS        int
+	// Fleeting says that tmux destroys the session whenever it has no client.
+	Fleeting           bool
 	Pane               PaneID
 	Command            string
 	Dead, Synchronized bool
@@ -38,6 +40,7 @@ func (s *Session) columns() []column {
 		{"window_activity", &s.Activity}, {"pane_id", &s.Pane}, {"pane_current_command", &s.Command},
 		{"pane_dead", &s.Dead}, {"pane_synchronized", &s.Synchronized},
 		{"prefix", &s.Prefix}, {"prefix2", &s.Prefix2}, {"repeat-time", &s.RepeatMS},
+		{"m/r:^(1|on|keep-group)$,#{destroy-unattached}", &s.Fleeting},
 	}
 }
 
@@ -130,7 +133,13 @@ type SessionState struct {
 	Windows []Window
 	Panes   []Pane
 	Clients []Attached
+	// Muted says that this client gets no [Output]; see [AttachArgs].
+	Muted bool
 }
+
+type ownClient struct{ muted bool }
+
+func (c *ownClient) columns() []column { return []column{{"m:*no-output*,#{client_flags}", &c.muted}} }
 
 // Describe lists one session's windows and panes, and the clients that have any
 // of those windows: its own, and those of grouped or linked sessions.
@@ -142,6 +151,7 @@ func Describe(id SessionID) Command[SessionState] {
 			stepf("list-panes -s -t %s -F %s", target, formatOf[Pane]()),
 			stepf("list-clients -F %s", formatOf[Attached]()),
 			stepf("display-message -p -t %s %s", target, formatOf[Session]()),
+			stepf("display-message -p %s", formatOf[ownClient]()),
 		},
 		decode: func(r reply) (SessionState, error) {
 			windows, err1 := parseAll[Window](r.steps[0])
@@ -151,7 +161,8 @@ func Describe(id SessionID) Command[SessionState] {
 				return !slices.ContainsFunc(windows, func(w Window) bool { return slices.Contains(c.Windows, w.ID) })
 			})
 			session, err4 := parseOne[Session](r.steps[3])
-			return SessionState{session, windows, panes, clients}, errors.Join(err1, err2, err3, err4)
+			own, err5 := parseOne[ownClient](r.steps[4])
+			return SessionState{session, windows, panes, clients, own.muted}, errors.Join(err1, err2, err3, err4, err5)
 		},
 	}
 }

@@ -13,8 +13,9 @@ type Script[T any] struct {
 	// Input goes to that process's standard input.
 	Input string
 
-	command Command[T]
+	decode  func(reply) (T, error)
 	marker  string
+	markers int
 }
 
 // Script prepares the command for a plain tmux process.
@@ -23,15 +24,18 @@ func (c Command[T]) Script() (Script[T], error) {
 		return Script[T]{}, c.invalid
 	}
 	marker := newMarker()
-	if _, onlyEffect := any(c).(Command[None]); onlyEffect {
-		// There is no output to tell apart, and long input has many steps.
-		c.steps = []step{{text: strings.TrimSuffix(joinSteps(c.steps), "\n")}}
-	}
+	// An effect has no output to tell apart, and long input has many steps.
+	_, onlyEffect := any(c).(Command[None])
+	script := Script[T]{decode: c.decode, marker: marker}
 	var steps []step
-	for _, s := range c.steps {
-		steps = append(steps, s, printMarker(marker))
+	for i, s := range c.steps {
+		if steps = append(steps, s); !onlyEffect || i == len(c.steps)-1 {
+			steps = append(steps, printMarker(marker))
+			script.markers++
+		}
 	}
-	return Script[T]{Input: joinSteps(steps), command: c, marker: marker}, nil
+	script.Input = joinSteps(steps)
+	return script, nil
 }
 
 // Result decodes the process's standard output. It decides, and not the exit
@@ -46,9 +50,9 @@ func (s Script[T]) Result(stdout []byte) (T, error) {
 			lines = append(lines, line)
 		}
 	}
-	if len(r.steps) != len(s.command.steps) {
+	if len(r.steps) != s.markers {
 		var zero T
 		return zero, errors.New("tmux stopped before the end of the command")
 	}
-	return s.command.decode(r)
+	return s.decode(r)
 }

@@ -3,21 +3,50 @@ package tmuxctl
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 )
 
 // AttachArgs returns the arguments that make tmux a control client of a
 // session. The client exits without attaching if the server is not the given
 // one. It starts no server, leaves the session's environment alone, and has no
 // say in window sizes until [SetSize].
+//
+// Where a pane's exit could crash tmux ([Pane.ExitCanCrash]), the client gets no [Output].
 func AttachArgs(server Server, id SessionID) []string {
 	same := fmt.Sprintf("#{==:#{pid}/#{start_time},%d/%d}", server.PID, server.Started.Unix())
-	return []string{"-u", "-N", "-C", "if-shell", "-F", same, "attach-session -E -f ignore-size -t " + Quote(id.String())}
+	attach := "attach-session -E -t " + Quote(id.String()) + " -f ignore-size"
+	choose := ifFormat("-t "+Quote(id.String()+":"), "#{m:*1*,#{W:#{P:#{"+exitCanCrash+"}}}}", attach+",no-output", attach)
+	return []string{"-u", "-N", "-C", Unaliased("if-shell"), "-F", same, Unaliased(choose.text)}
+}
+
+// CreateArgs returns the arguments that make tmux a control client of a new
+// session, and start a server if none runs. The client gets no [Output].
+func CreateArgs(cols, rows int) []string {
+	return []string{"-u", "-C", Unaliased("new-session"), "-f", "ignore-size,no-output", "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows)}
+}
+
+// NameOwnSession completes [CreateArgs]. With an empty name, tmux's own stays.
+func NameOwnSession(name string) Command[Created] {
+	steps := []step{stepf("display-message -p %s", formatOf[Session]()), describeCreated}
+	if name != "" {
+		steps = slices.Insert(steps, 0, stepf("rename-session -- %s", Quote(escapeFormat(name))))
+	}
+	return Command[Created]{notifies: true, steps: steps, decode: decodeCreated, invalid: checkName(name)}
 }
 
 // Created is the result of [NewSession].
 type Created struct {
 	Server  Server
 	Session Session
+}
+
+var describeCreated = stepf("display-message -p %s", formatOf[Server]())
+
+func decodeCreated(r reply) (Created, error) {
+	session, err1 := parseOne[Session](r.steps[len(r.steps)-2])
+	server, err2 := parseOne[Server](r.steps[len(r.steps)-1])
+	return Created{server, session}, errors.Join(err1, err2)
 }
 
 // NewSession creates a detached session. With an empty name tmux picks one, and
@@ -30,15 +59,7 @@ func NewSession(name string, cols, rows int) Command[Created] {
 	if name != "" {
 		create.text += " -s " + Quote(escapeFormat(name))
 	}
-	return Command[Created]{
-		notifies: true,
-		steps:    []step{create, stepf("display-message -p %s", formatOf[Server]())},
-		decode: func(r reply) (Created, error) {
-			session, err1 := parseOne[Session](r.steps[0])
-			server, err2 := parseOne[Server](r.steps[1])
-			return Created{server, session}, errors.Join(err1, err2)
-		},
-	}
+	return Command[Created]{notifies: true, steps: []step{create, describeCreated}, decode: decodeCreated}
 }
 
 // SetSize gives this client a size, which tmux applies to the session's windows.

@@ -43,6 +43,8 @@ type pane struct {
 	// newer than the coming snapshot.
 	resuming bool
 	early    []byte
+	// polled is the last snapshot, while tmux sends no output.
+	polled []byte
 
 	bells, notifications *rate.Limiter
 	// raised and copied wait to be announced.
@@ -139,7 +141,7 @@ func (s *Session) wanted() (panes []*pane) {
 	defer s.mu.Unlock()
 	for id, p := range s.panes {
 		for v := range s.viewers {
-			if v.wants(id) {
+			if v.wants(id) || v.polls(id) {
 				panes = append(panes, p)
 				break
 			}
@@ -193,6 +195,7 @@ func (s *Session) show(p *pane, snapshot *tmuxctl.Snapshot) {
 	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Cols))
 	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Rows))
 	frame = paint(frame, snapshot, &p.filter)
+	s.noteSnapshot(p, frame)
 	for v := range s.viewers {
 		v.offerSnapshot(p.ID, frame)
 	}

@@ -12,11 +12,9 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
@@ -26,9 +24,6 @@ const replyTimeout = 30 * time.Second
 var (
 	errMoved  = errors.New("tmux moved the client to another session")
 	errSilent = errors.New("tmux stopped answering")
-
-	errFragile = problem.New(problem.TmuxTooOld,
-		"This session uses remain-on-exit, with which tmux 3.2a can crash while OwlMux is attached. Turn that option off, or use tmux 3.3 or later.")
 )
 
 // Session is one session's projection. Viewers may join before it runs.
@@ -118,6 +113,7 @@ func (s *Session) Run(ctx context.Context, client *tmuxctl.Client) error {
 		}
 		select {
 		case <-s.wake:
+		case <-s.nextPoll():
 		case <-client.Done():
 			return client.Err()
 		case <-ctx.Done():
@@ -183,8 +179,8 @@ func (s *Session) describe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(state.Panes, func(p tmuxctl.Pane) bool { return p.ExitCanCrash }) {
-		return errFragile
+	if err := checkFragility(state); err != nil {
+		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

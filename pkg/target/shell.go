@@ -39,6 +39,8 @@ type shell struct {
 	exited chan struct{}
 	// clean says that sshd reported the exit. It is set before exited closes.
 	clean bool
+	// abandoned says that greet gave up, and closed stdin.
+	abandoned bool
 	// close stops listening, and kills nothing.
 	close  func()
 	expiry *time.Timer // while idle
@@ -66,16 +68,15 @@ func startShell(ctx context.Context, cs *connections) (*shell, error) {
 		close(sh.exited)
 	}()
 
-	// The first script's output is whatever the login shell printed.
 	_, err = await(ctx, sh, func() (Result, error) {
-		result, err := sh.run(":")
-		if errors.Is(err, ErrInterrupted) {
+		err := sh.greet()
+		if err == nil && sh.abandoned || errors.Is(err, ErrInterrupted) {
+			err = ErrInterrupted
 			if <-sh.exited; sh.clean {
-				err = problem.New(problem.SSHDenied, "The login works, but the account's shell did not run /bin/sh. "+
-					"Give the account a real shell, and remove any ForceCommand or command= for this key. %s", oneLine(stderr.text))
+				err = noCommands(oneLine(stderr.text))
 			}
 		}
-		return result, err
+		return Result{}, err
 	})
 	if err != nil {
 		// None of the caller's script was sent, so this is no interruption.

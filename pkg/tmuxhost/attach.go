@@ -50,10 +50,14 @@ func (h *Host) Attach(ctx context.Context, session Identity, notify func(tmuxctl
 		return nil, h.Fate(ctx, session)
 	}
 	control, err := h.attach(ctx, install, h.gates.of(install.name(server)), tmuxctl.AttachArgs(server, session.ID), notify)
-	if errors.Is(err, tmuxctl.ErrClosed) {
-		return nil, h.Fate(ctx, session)
+	if !errors.Is(err, tmuxctl.ErrClosed) {
+		return control, err
 	}
-	return control, err
+	// A client of 3.6 can list an older server's sessions, and cannot attach to them.
+	if err = h.Fate(ctx, session); errors.Is(err, errDetached) && install.mismatched() {
+		err = install.incompatible("The server is " + install.running + ".")
+	}
+	return nil, err
 }
 
 func (h *Host) attach(ctx context.Context, install *installation, gate *tmuxctl.Gate, args []string, notify func(tmuxctl.Notification)) (*Control, error) {

@@ -74,15 +74,16 @@ const (
 // diagnose follows a failed tmux, whose own status is 1 whatever the cause.
 var diagnose = fmt.Sprintf(`
 [ -x "$tmux" ] || exit %d
-near=$socket; until [ -e "$near" ]; do near=$(dirname "$near"); done
+near=$socket; until [ -e "$near" ]; do near=$(dirname "$near") || exit 1; done
 if [ "$near" = "$socket" ]; then [ -w "$socket" ] || exit %[2]d; exit 1; fi
 [ -x "$near" ] || exit %[2]d
 exit %[3]d`, statusMissing, statusDenied, statusNoSocket)
 
-const (
+var (
+	readCommands = tmuxctl.Unaliased("source-file -")
 	// existingServer never starts one.
-	existingServer = "-N source-file -"
-	anyServer      = `start-server \; source-file -`
+	existingServer = "-N " + readCommands
+	anyServer      = tmuxctl.Unaliased(`start-server \; `) + readCommands
 )
 
 // run sends a command through a plain tmux process.

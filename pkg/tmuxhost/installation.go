@@ -3,6 +3,8 @@ package tmuxhost
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -12,11 +14,35 @@ import (
 
 // installation is what the Machine says about its tmux. The boot id cannot go
 // stale, since the tunnel does not outlive a reboot.
-type installation struct{ binary, version, socket, boot string }
+type installation struct {
+	binary, version, socket, boot string
+	// running is the server's version as this binary saw it, and complaint what it said instead.
+	running, complaint string
+}
 
-// usualPlaces are tried after PATH, which sshd keeps short.
-const usualPlaces = `"$(command -v tmux)" "$HOME/.local/bin/tmux" "$HOME/bin/tmux" /opt/homebrew/bin/tmux /usr/local/bin/tmux ` +
-	`/home/linuxbrew/.linuxbrew/bin/tmux /opt/local/bin/tmux "$HOME/.nix-profile/bin/tmux" /run/current-system/sw/bin/tmux /snap/bin/tmux`
+// usualPlaces are where people install a tmux of their own.
+const usualPlaces = `"$HOME/.local/bin" "$HOME/bin" "$HOME/.nix-profile/bin" /opt/homebrew/bin /home/linuxbrew/.linuxbrew/bin ` +
+	`/opt/local/bin /usr/local/bin /run/current-system/sw/bin /snap/bin`
+
+// everyTmux puts first the places that sshd's short PATH leaves out, as the user's own PATH does.
+const everyTmux = `for dir in ` + usualPlaces + `; do case :$PATH: in *:"$dir":*) ;; *) describe "$dir/tmux" ;; esac; done
+describe "$(command -v tmux)"
+for dir in ` + usualPlaces + `; do case :$PATH: in *:"$dir":*) describe "$dir/tmux" ;; esac; done`
+
+// lookScript prints fields that end in NUL: the socket and the boot id, then three for each tmux.
+const lookScript = `socket=%s; unset TMUX TMUX_PANE
+describe() {
+	tmux=$1
+	[ -f "$tmux" ] && [ -x "$tmux" ] && printf '%%s\000' "$tmux" "$("$tmux" -V)" "$(%s -N %s 2>&1)"
+}
+printf '%%s\000' "$socket" "$(cat /proc/sys/kernel/random/boot_id 2>/dev/null || /usr/sbin/sysctl -n kern.bootsessionuuid 2>/dev/null)"
+%s`
+
+// Any version can answer askVersion, and a hook may add to the answer.
+var (
+	askVersion    = tmuxctl.Unaliased("display-message -p '#{version}'")
+	versionAnswer = regexp.MustCompile(`^([a-z]+-)?\d+\.\d+\S*|^master\b`)
+)
 
 func (h *Host) installed(ctx context.Context) (*installation, error) {
 	h.mu.Lock()
@@ -26,30 +52,18 @@ func (h *Host) installed(ctx context.Context) (*installation, error) {
 		return install, nil
 	}
 
-	candidates, socket := usualPlaces, `"${TMUX_TMPDIR:-/tmp}/tmux-$(id -u)/default"`
-	if h.config.Binary != "" {
-		candidates = pathWord(h.config.Binary)
-	}
-	if h.config.Socket != "" {
-		socket = pathWord(h.config.Socket)
-	}
-	out, err := h.runShell(ctx, fmt.Sprintf(`
-for tmux in %s ""; do [ -f "$tmux" ] && [ -x "$tmux" ] && break; done
-[ -n "$tmux" ] || exit %d
-printf '%%s\n' "$tmux" "$("$tmux" -V)" %s "$(cat /proc/sys/kernel/random/boot_id 2>/dev/null || /usr/sbin/sysctl -n kern.bootsessionuuid 2>/dev/null)"`,
-		candidates, statusMissing, socket))
+	found, stderr, err := h.look(ctx)
 	if err != nil {
 		// Looking changed nothing, however it ended.
 		return nil, problem.From(err)
 	}
-	if out.Status == statusMissing {
+	if len(found) == 0 {
 		return nil, h.missing()
 	}
-	lines := strings.Split(string(out.Stdout), "\n")
-	if len(lines) != 5 || !strings.HasPrefix(lines[1], "tmux ") {
-		return nil, problem.New(problem.TmuxIncompatible, "%s does not run as tmux. Repair it, or add the Machine with --tmux PATH. %s", lines[0], out.Stderr)
+	install = slices.MaxFunc(found, func(a, b *installation) int { return a.merit() - b.merit() })
+	if !install.isTmux() {
+		return nil, problem.New(problem.TmuxIncompatible, "%s does not run as tmux. Repair it, or add the Machine with --tmux PATH. %s", install.binary, stderr)
 	}
-	install = &installation{binary: lines[0], version: lines[1], socket: lines[2], boot: lines[3]}
 	if !tmuxctl.Supports(install.version) {
 		return nil, problem.New(problem.TmuxTooOld, "%s is %s, and OwlMux needs %s or later. Upgrade tmux on the Machine.",
 			install.binary, install.version, tmuxctl.OldestVersion)
@@ -59,6 +73,56 @@ printf '%%s\n' "$tmux" "$("$tmux" -V)" %s "$(cat /proc/sys/kernel/random/boot_id
 	defer h.mu.Unlock()
 	h.install = install
 	return install, nil
+}
+
+// look lists every tmux that could be meant, the likeliest first.
+func (h *Host) look(ctx context.Context) (found []*installation, stderr string, err error) {
+	candidates, socket := everyTmux, `"${TMUX_TMPDIR:-/tmp}/tmux-$(id -u)/default"`
+	if h.config.Binary != "" {
+		candidates = "describe " + pathWord(h.config.Binary)
+	}
+	if h.config.Socket != "" {
+		socket = pathWord(h.config.Socket)
+	}
+	out, err := h.runShell(ctx, fmt.Sprintf(lookScript, socket, h.tmux(), askVersion, candidates))
+	fields := strings.Split(string(out.Stdout), "\x00")
+	for i := 2; i+3 < len(fields); i += 3 {
+		found = append(found, &installation{
+			socket: fields[0], boot: fields[1], binary: fields[i], version: fields[i+1],
+			running: versionAnswer.FindString(fields[i+2]), complaint: fmt.Sprintf("%.300s", fields[i+2]),
+		})
+	}
+	return found, out.Stderr, err
+}
+
+// merit prefers the binary that started the server, since no other is sure to work with it.
+func (i *installation) merit() int {
+	switch {
+	case !i.isTmux():
+		return 0
+	case !tmuxctl.Supports(i.version):
+		return 1
+	case i.running == "":
+		return 2
+	case i.mismatched():
+		return 3
+	}
+	return 4
+}
+
+func (i *installation) isTmux() bool { return strings.HasPrefix(i.version, "tmux ") }
+
+func (i *installation) mismatched() bool { return i.running != "" && i.version != "tmux "+i.running }
+
+// expects reports whether the choice of binary still holds for a server of this version.
+func (i *installation) expects(version string) bool {
+	return version == i.running || i.version == "tmux "+version
+}
+
+func (i *installation) incompatible(detail string) error {
+	return problem.New(problem.TmuxIncompatible,
+		"%s (%s) cannot talk to the server on %s. Add the Machine with the --tmux that started that server, or restart it when its work is done. %s",
+		i.binary, i.version, i.socket, detail)
 }
 
 func (h *Host) forgetInstallation() {

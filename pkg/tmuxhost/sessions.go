@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -59,17 +58,16 @@ func (h *Host) survey(ctx context.Context) (*installation, tmuxctl.ServerState, 
 		return nil, tmuxctl.ServerState{}, err
 	}
 	state, err := run(ctx, h, existingServer, tmuxctl.Survey())
-	if problem.Is(err, problem.TmuxFailed) {
-		// A server that was just exiting is gone by now.
+	if problem.Is(err, problem.TmuxFailed) || err == nil && !install.expects(state.Version) {
+		// A server that was just exiting is gone by now, and a new one may be another tmux's.
+		h.forgetInstallation()
+		if install, err = h.installed(ctx); err != nil {
+			return nil, tmuxctl.ServerState{}, err
+		}
 		state, err = run(ctx, h, existingServer, tmuxctl.Survey())
 	}
 	if problem.Is(err, problem.TmuxFailed) {
-		// Any version can answer this.
-		out, _ := h.runShell(ctx, install.preamble()+"\n"+h.tmux()+` -N display-message -p '#{version}'`)
-		state.Version = strings.TrimSpace(string(out.Stdout))
-		err = problem.New(problem.TmuxIncompatible,
-			"%s (%s) cannot talk to the server on %s. Add the Machine with the --tmux that started that server, or restart it when its work is done. %s",
-			install.binary, install.version, install.socket, out.Stderr)
+		state.Version, err = install.running, install.incompatible(install.complaint)
 	}
 	if !tmuxctl.Supports(state.Version) {
 		err = problem.New(problem.TmuxTooOld, "The running tmux server is %s, and OwlMux needs %s or later. Restart it when its work is done.",
@@ -108,6 +106,9 @@ func (h *Host) NewSession(ctx context.Context, name string, cols, rows int) (Ses
 		return Session{}, err
 	}
 	created, err := change(ctx, h, install.name(state.Server), anyServer, tmuxctl.NewSession(name, cols, rows))
+	if err == nil && created.Session.Fleeting {
+		return h.newHeldSession(ctx, name, cols, rows)
+	}
 	return install.session(created.Server, created.Session), err
 }
 
