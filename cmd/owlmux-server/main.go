@@ -26,8 +26,9 @@ type commands struct {
 	Nodes struct {
 		List nodesList `cmd:"" help:"List the nodes."`
 	} `cmd:"" help:"Look at the nodes."`
-	Drain    drainCommand `cmd:"" help:"Move a node's Machines to the others, and keep it out until it is restarted."`
-	Fence    fenceCommand `cmd:"" help:"Refuse a node any further lease, even if it does not answer, and wait until it owns nothing."`
+	Drain    drainCommand    `cmd:"" help:"Move a node's Machines to the others, and keep it out until it is restarted."`
+	Fence    fenceCommand    `cmd:"" help:"Refuse a node any further lease, even if it does not answer, and wait until it owns nothing."`
+	Overview overviewCommand `cmd:"" help:"List every session on every Machine, and which need you."`
 	Sessions struct {
 		List sessionsList `cmd:"" help:"List a Machine's tmux sessions."`
 	} `cmd:"" help:"Look at tmux sessions."`

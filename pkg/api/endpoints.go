@@ -46,6 +46,7 @@ func (s *Server) endpoints() map[string]endpoint {
 		"POST /api/v1/machines/{target}/reenroll": {ownerIfReachable, http.StatusCreated, maxJSON, reenroll},
 		"DELETE /api/v1/machines/{target}":        {ownerIfReachable, http.StatusAccepted, maxJSON, removeMachine},
 
+		"GET /api/v1/machines/{target}/overview":   {owner, http.StatusOK, maxJSON, overview},
 		"GET /api/v1/machines/{target}/sessions":   {owner, http.StatusOK, maxJSON, sessions},
 		"POST /api/v1/machines/{target}/sessions":  {owner, http.StatusCreated, maxJSON, newSession},
 		"GET /api/v1/machines/{target}/capture":    {owner, http.StatusOK, maxJSON, capture},

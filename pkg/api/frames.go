@@ -71,6 +71,7 @@ type attachment interface {
 	Release()
 	Resize(cols, rows int, fit bool) error
 	Act(request projection.Request)
+	Saw(window tmuxctl.WindowID)
 }
 
 func malformed(what string) error {
@@ -119,6 +120,8 @@ func applyText(a attachment, frame []byte, pong func()) error {
 		return a.Press(*cmp.Or(r.Pane, new(projection.ActivePane)), projection.Key{Code: r.Code, Modifiers: r.Modifiers, Plain: r.Plain})
 	case r.Type == "refresh" && r.Pane != nil:
 		return a.Refresh(*r.Pane)
+	case r.Type == "seen" && r.Window != nil:
+		a.Saw(*r.Window)
 	case r.Type == "ping":
 		pong()
 	default:

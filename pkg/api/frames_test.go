@@ -20,6 +20,7 @@ func (c *counter) Ack(int) error                              { return c.call() 
 func (c *counter) Take(projection.Size, bool) error           { return c.call() }
 func (c *counter) Release()                                   { c.calls++ }
 func (c *counter) Resize(int, int, bool) error                { return c.call() }
+func (c *counter) Saw(tmuxctl.WindowID)                       { c.calls++ }
 func (c *counter) Act(projection.Request)                     { c.calls++ }
 
 // A frame does exactly one thing, or nothing and is explained.

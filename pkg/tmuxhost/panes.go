@@ -22,8 +22,9 @@ var errDeadPane = problem.New(problem.TmuxFailed, "Nothing was typed, because th
 // Pane is a pane that was just found.
 type Pane struct {
 	tmuxctl.Target
-	server             tmuxctl.Server
-	serverName         string
+	// Server is as in [Identity].
+	Server             string
+	run                tmuxctl.Server
 	dead, synchronized bool
 }
 
@@ -39,7 +40,7 @@ func (h *Host) Find(ctx context.Context, name string) (Pane, error) {
 	} else {
 		found, err = sessionCalled(name, state.Sessions)
 	}
-	return Pane{tmuxctl.Target{Session: found.ID, Pane: found.Pane}, state.Server, install.name(state.Server), found.Dead, found.Synchronized}, err
+	return Pane{tmuxctl.Target{Session: found.ID, Pane: found.Pane}, install.name(state.Server), state.Server, found.Dead, found.Synchronized}, err
 }
 
 func sessionCalled(name string, sessions []tmuxctl.Session) (tmuxctl.Session, error) {
@@ -66,7 +67,7 @@ func (h *Host) Send(ctx context.Context, pane Pane, keys []byte) error {
 		return errDeadPane
 	}
 	if len(keys) > pourFrom && !pane.synchronized && !slices.Contains(keys, 0) {
-		poured, err := change(ctx, h, pane.serverName, existingServer, tmuxctl.Pour(pane.Target, pane.server, string(keys)))
+		poured, err := change(ctx, h, pane.Server, existingServer, tmuxctl.Pour(pane.Target, pane.run, string(keys)))
 		if err == nil && !poured {
 			err = errDeadPane
 		}
@@ -74,7 +75,7 @@ func (h *Host) Send(ctx context.Context, pane Pane, keys []byte) error {
 	}
 	sent := 0
 	for piece := range slices.Chunk(keys, sendPiece) {
-		_, err := change(ctx, h, pane.serverName, existingServer, tmuxctl.SendKeys(pane.Target, piece))
+		_, err := change(ctx, h, pane.Server, existingServer, tmuxctl.SendKeys(pane.Target, piece))
 		if err != nil && sent > 0 {
 			return problem.New(problem.OperationAmbiguous,
 				"Typing broke off after at least %d of %d bytes (%s). Look at the pane before you send the rest.", sent, len(keys), problem.From(err).Code)

@@ -24,16 +24,20 @@ const maxRefusals = 16
 type Attachment struct {
 	machine *Machine
 	// page is shared by attachments between which control moves unasked.
-	page    string
-	session *shared
-	viewer  *projection.Viewer
-	ctx     context.Context
-	end     context.CancelCauseFunc
+	page     string
+	identity tmuxhost.Identity
+	session  *shared
+	viewer   *projection.Viewer
+	ctx      context.Context
+	end      context.CancelCauseFunc
 
 	changed        chan struct{}
 	refusals       chan error
 	alerts, copies chan projection.Signal
 	done           atomic.Int64 // verbs finished, that the client has not been told of
+
+	// layout is the last that the client was told.
+	layout atomic.Pointer[projection.Layout]
 
 	// These are guarded by the Machine's lock.
 	control   Control
@@ -54,7 +58,7 @@ func (m *Machine) Attach(session tmuxhost.Identity, page string) (*Attachment, e
 		return nil, err
 	}
 	a := &Attachment{
-		machine: m, page: page, session: s, viewer: s.Join(), transfers: map[uint32]*moving{},
+		machine: m, page: page, identity: session, session: s, viewer: s.Join(), transfers: map[uint32]*moving{},
 		changed: make(chan struct{}, 1), refusals: make(chan error, maxRefusals),
 		alerts: make(chan projection.Signal, maxAlerts), copies: make(chan projection.Signal, 1),
 	}
@@ -115,6 +119,7 @@ func (a *Attachment) Next() (update Update, err error) {
 	control := a.control
 	a.machine.mu.Unlock()
 	update.Layout, update.Frames = a.viewer.Take()
+	a.noteLayout(update.Layout)
 	if a.begun = a.begun || update.Layout != nil; a.begun && control != a.told {
 		update.Control, a.told = control, control
 	}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/owlmux/owlmux/pkg/attention"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
@@ -36,6 +37,8 @@ type Machine struct {
 	// work is held, in part, by each one-shot command and each attach of a control client.
 	work      *semaphore.Weighted
 	quiescing atomic.Bool
+	attention *attention.Tracker
+	readings  readings
 	memory    projection.Memory
 
 	mu          sync.Mutex
@@ -60,7 +63,7 @@ type shared struct {
 // New returns a Machine that lasts as long as ctx, whose cause users are shown.
 func New(ctx context.Context, host *tmuxhost.Host) *Machine {
 	return &Machine{
-		ctx: ctx, host: host, turn: make(chan struct{}, 1), work: semaphore.NewWeighted(allWork),
+		ctx: ctx, host: host, turn: make(chan struct{}, 1), work: semaphore.NewWeighted(allWork), attention: attention.New(tmuxhost.IsNative),
 		open: map[tmuxhost.Identity]*shared{}, attachments: map[*Attachment]struct{}{},
 	}
 }

@@ -39,7 +39,8 @@ func (m *Machine) relaySignals(session tmuxhost.Identity, s *shared) {
 }
 
 // alert is where each bell and notification of an open session passes, once.
-func (m *Machine) alert(_ tmuxhost.Identity, s *shared, alert projection.Signal) {
+func (m *Machine) alert(session tmuxhost.Identity, s *shared, alert projection.Signal) {
+	m.noteAlert(session, alert)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for a := range m.attachments {

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"time"
 
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
@@ -135,6 +136,7 @@ func (m *Machine) send(ctx context.Context, name string, keys []byte, takeOver b
 			return err
 		}
 		defer m.resign(nil)
+		m.attention.Sent(target.Server, target.Pane, time.Now())
 		return m.host.Send(ctx, target, keys)
 	})
 }
@@ -201,6 +203,7 @@ func (a *Attachment) write(send func() error) error {
 		if a.machine.quiescing.Load() {
 			return errQuiescing
 		}
+		a.noteTyping()
 		return send()
 	})
 }

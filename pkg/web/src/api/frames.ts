@@ -122,6 +122,7 @@ export type ClientFrame =
   | ({ type: "verb" } & VerbRequest)
   | ({ type: "key"; pane: string } & ModifiedKey)
   | { type: "refresh"; pane: string }
+  | { type: "seen"; window: string }
   | { type: "ping" };
 
 export const MIN_CELLS = 2;

@@ -1,4 +1,5 @@
 // The HTTP half of docs/api.md.
+import type { MachineOverview } from "./overview";
 import { ApiError, asProblem, type Problem } from "./problem";
 import { RetryBudget } from "./retry";
 
@@ -75,6 +76,8 @@ interface RequestOptions {
   body?: object;
   id?: string;
   waitMs?: number;
+  /** Ends the wait, in place of `waitMs`. */
+  signal?: AbortSignal;
 }
 
 export class Client {
@@ -97,6 +100,10 @@ export class Client {
 
   sessions(machineId: string): Promise<Session[]> {
     return this.request("GET", `machines/${machineId}/sessions`);
+  }
+
+  overview(machineId: string, signal: AbortSignal): Promise<MachineOverview> {
+    return this.request("GET", `machines/${machineId}/overview`, { signal });
   }
 
   addMachine(machine: NewMachine, left: AbortSignal): Promise<Enrollment> {
@@ -151,7 +158,7 @@ export class Client {
         },
         body: JSON.stringify(body),
         cache: "no-store",
-        signal: AbortSignal.timeout(waitMs),
+        signal: options.signal ?? AbortSignal.timeout(waitMs),
       });
       status = response.status;
       reply = status === 204 ? undefined : await response.json();

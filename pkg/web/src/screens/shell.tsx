@@ -6,14 +6,16 @@ import { Message } from "../ui/feedback";
 import { MachinesPage } from "./machines/page";
 import { Modals } from "./modals/modals";
 import { NodesPage } from "./nodes/page";
+import { OverviewPage } from "./overview/page";
 import { TabPage } from "./tab/page";
 import { TopBar } from "./top-bar";
 
 /** The signed-in page. Only the tab that is shown is in the document. */
 export function Shell({ workspace }: { workspace: Workspace }) {
   const tab = workspace.shownTab.value;
-  const Page = workspace.place.value.nodes ? NodesPage : MachinesPage;
-  const title = tab ? `${tab.name.value} · ${tab.machine.name} · OwlMux` : "OwlMux";
+  const Page = workspace.onOverview.value ? OverviewPage : workspace.place.value.nodes ? NodesPage : MachinesPage;
+  const needy = workspace.attention.count.value;
+  const title = `${needy ? `(${needy}) ` : ""}${tab ? `${tab.name.value} · ${tab.machine.name} · ` : ""}OwlMux`;
   useEffect(() => {
     document.title = title;
     return () => {

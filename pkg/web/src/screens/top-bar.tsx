@@ -5,19 +5,37 @@ import type { Workspace } from "../state/workspace";
 import { Dot, type Tone } from "../ui/feedback";
 import { Icon, type IconName, Owl } from "../ui/icons";
 import { useReveal } from "../ui/use-reveal";
+import { SmallMark } from "./overview/mark";
 
 export function TopBar({ workspace }: { workspace: Workspace }) {
   const onNodes = workspace.place.value.nodes;
+  const onOverview = workspace.onOverview.value;
+  const needy = workspace.attention.count.value;
   const label = workspace.tabs.value.length > 0 ? "wide-only" : undefined;
   return (
     <header class="top-bar">
       <button
         type="button"
         class="page-link"
-        aria-current={onNodes || workspace.shownTab.value ? undefined : "page"}
-        onClick={() => workspace.showMachines()}
+        aria-current={onOverview ? "page" : undefined}
+        aria-description={needy ? `${needy} waiting for you` : undefined}
+        onClick={() => workspace.showOverview()}
       >
         <Owl />
+        <span class={label}>Overview</span>
+        {needy > 0 && (
+          <span class="needy-count" aria-hidden="true">
+            {needy}
+          </span>
+        )}
+      </button>
+      <button
+        type="button"
+        class="page-link"
+        aria-current={onOverview || onNodes || workspace.shownTab.value ? undefined : "page"}
+        onClick={() => workspace.showMachines()}
+      >
+        <Icon name="machine" />
         <span class={label}>Machines</span>
       </button>
       <button
@@ -76,6 +94,7 @@ function TabHandle({ workspace, tab }: { workspace: Workspace; tab: Tab }) {
       >
         <Dot {...status(tab)} />
         <span class="name">{name}</span> <span class="name secondary wide-only">{tab.machine.name}</span>
+        <SmallMark mark={[...tab.marks.byWindow.value.values()][0]} />
       </button>
       <button type="button" class="tab-close" aria-label={`Close ${name}`} onClick={() => workspace.closeTab(tab)}>
         <Icon name="close" />

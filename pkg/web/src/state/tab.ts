@@ -18,6 +18,7 @@ import { viewportCells } from "../terminal/geometry";
 import { Pane, type PaneOwner } from "../terminal/pane";
 import { KeyTable } from "./key-table";
 import { Reattach } from "./reattach";
+import { TabMarks } from "./tab-marks";
 import { clearToast, showToast } from "./toast";
 
 /** Keys that follow a refused one this closely are the rest of something whose start is lost. */
@@ -60,6 +61,7 @@ export class Tab implements PaneOwner {
   /** The terminals of the layout's panes, by pane id. */
   readonly panes = new Map<string, Pane>();
 
+  readonly marks = new TabMarks(this);
   readonly keyTable = new KeyTable((binding, prefix) => this.owner.perform(this, binding, prefix));
 
   private readonly frames = new EventTarget();
@@ -81,6 +83,7 @@ export class Tab implements PaneOwner {
     private readonly owner: TabOwner,
   ) {
     this.on("layout", (layout) => this.applyLayout(layout));
+    this.on("layout", (layout) => this.marks.followLayout(layout));
     this.on("control", ({ state }) => this.applyControl(state));
     this.on("keys", (keys) => {
       this.keyTable.keys.value = keys;

@@ -2,20 +2,28 @@ import { batch, computed, effect, signal } from "@preact/signals";
 import { Client, type Deployment, type Machine, type Session } from "../api/http";
 import { ApiError } from "../api/problem";
 import { viewportCells } from "../terminal/geometry";
+import { Attention } from "./attention";
 import { perform } from "./bound-actions";
 import { onWake } from "./browser";
 import { Nodes } from "./nodes";
+import { pageAwake } from "./notifications";
+import { Overview } from "./overview";
 import { Polled } from "./polled";
 import { guardAgainstCtrlW } from "./reserved-keys";
+import { stored } from "./settings";
 import { Tab } from "./tab";
 import { clearToast } from "./toast";
 
 const MAX_TABS = 16;
 const POLL_MACHINES_MS = 1_500;
 
-/** Where the user is: in a tab, on the Nodes page, or else on the Machines page. */
+/** Whether Overview, and not Machines, was the last of the two that this browser showed. */
+const prefersOverview = stored("prefersOverview", false);
+
+/** Where the user is: in a tab, on the Overview or Nodes page, or else on the Machines page. */
 interface Place {
   tabId?: number;
+  overview?: boolean;
   nodes?: boolean;
   machineId?: string;
 }
@@ -26,8 +34,15 @@ export class Workspace {
   readonly machines = new Polled(() => this.client.machines(), POLL_MACHINES_MS);
   readonly nodes: Nodes;
   readonly tabs = signal<Tab[]>([]);
-  readonly place = signal<Place>({});
+  readonly place = signal<Place>({ overview: location.hash === "#overview" || prefersOverview.peek() });
   readonly shownTab = computed(() => this.tabs.value.find((tab) => tab.id === this.place.value.tabId));
+  /** A tab that has closed leaves the user on the page that they last used. */
+  readonly onOverview = computed(() => {
+    const { tabId, overview } = this.place.value;
+    return tabId ? !this.shownTab.value && prefersOverview.peek() : !!overview;
+  });
+  readonly overview: Overview = new Overview(this, (...read) => this.attention.takeReading(...read));
+  readonly attention: Attention = new Attention(this);
   private readonly lifetime = new AbortController();
 
   constructor(
@@ -38,11 +53,19 @@ export class Workspace {
     this.client = new Client(key, onUnauthenticated);
     this.nodes = new Nodes(this.client);
     const { signal } = this.lifetime;
-    signal.addEventListener("abort", this.machines.start());
-    // A tab shows nothing of the nodes.
+    signal.addEventListener("abort", this.machines.start(pageAwake));
+    signal.addEventListener("abort", this.overview.run());
+    this.attention.run(signal);
     signal.addEventListener(
       "abort",
-      effect(() => (this.shownTab.value ? undefined : this.nodes.list.start())),
+      this.place.subscribe(({ tabId, nodes, overview }) => {
+        if (!tabId && !nodes) prefersOverview.value = !!overview;
+      }),
+    );
+    // A tab shows nothing of the nodes, and nor does the overview.
+    signal.addEventListener(
+      "abort",
+      effect(() => (this.shownTab.value || this.onOverview.value ? undefined : this.nodes.list.start())),
     );
     signal.addEventListener(
       "abort",
@@ -58,7 +81,7 @@ export class Workspace {
     }, signal);
 
     // Places are history entries without a URL, so Back stays in the page, which would lose the key if left.
-    history.replaceState({}, "");
+    history.replaceState(this.place.value, "");
     const goBackOrForward = (event: PopStateEvent) => {
       this.place.value = event.state ?? {};
     };
@@ -67,6 +90,10 @@ export class Workspace {
 
   showMachines(machineId = this.place.value.machineId): void {
     this.go({ machineId });
+  }
+
+  showOverview(): void {
+    this.go({ overview: true, machineId: this.place.value.machineId });
   }
 
   showNodes(): void {
@@ -130,8 +157,8 @@ export class Workspace {
   }
 
   private go(place: Place): void {
-    const { tabId, nodes, machineId } = this.place.value;
-    if (place.tabId === tabId && place.nodes === nodes && place.machineId === machineId) return;
+    const parts = ["tabId", "overview", "nodes", "machineId"] as const;
+    if (parts.every((part) => (place[part] || undefined) === (this.place.value[part] || undefined))) return;
     clearToast();
     this.place.value = place;
     history.pushState(place, "");

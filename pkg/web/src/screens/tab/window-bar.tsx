@@ -1,8 +1,8 @@
 import type { WindowInfo } from "../../api/frames";
 import { newWindow, renameWindow } from "../../state/commands";
 import type { Tab } from "../../state/tab";
-import { Icon } from "../../ui/icons";
 import { useReveal } from "../../ui/use-reveal";
+import { SmallMark } from "../overview/mark";
 import { runIn, VerbButton } from "./verbs";
 
 export function WindowBar({ tab }: { tab: Tab }) {
@@ -34,11 +34,7 @@ function WindowButton({ tab, info, shown }: { tab: Tab; info: WindowInfo; shown:
       <span class="index">{info.index}</span> <span class="name">{info.name}</span>{" "}
       {info.active && !shown && <span class="badge">active</span>}
       {info.zoomed && <span class="badge">zoomed</span>}
-      {info.bell && (
-        <span class="bell" role="img" aria-label="bell">
-          <Icon name="bell" />
-        </span>
-      )}
+      <SmallMark mark={tab.marks.byWindow.value.get(info.id)} />
     </button>
   );
 }

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/attention"
+	"github.com/owlmux/owlmux/pkg/problem"
+)
+
+const machinesAtOnce = 16
+
+type overviewCommand struct {
+	Machines []string `arg:"" optional:"" name:"machine" help:"The Machines. Without any, all."`
+	connection
+	output
+}
+
+// machineOverview has a Machine's sessions, or the reason why not.
+type machineOverview struct {
+	Machine string `json:"machine"`
+	attention.Overview
+	Problem *problem.Problem `json:"problem,omitempty"`
+}
+
+func (c overviewCommand) Run(ctx context.Context, client api.Client) error {
+	names := c.Machines
+	if len(names) == 0 {
+		machines, err := client.Machines(ctx)
+		if err != nil {
+			return err
+		}
+		for _, machine := range machines {
+			names = append(names, machine.Name)
+		}
+	}
+	overviews := make([]machineOverview, len(names))
+	var asking errgroup.Group
+	asking.SetLimit(machinesAtOnce)
+	for i, name := range names {
+		asking.Go(func() (err error) {
+			overviews[i], err = askOverview(ctx, client, name, len(c.Machines) == 0)
+			return err
+		})
+	}
+	if err := asking.Wait(); err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(overviews)
+	}
+	return printOverviews(overviews)
+}
+
+// askOverview fails on a Machine's problem only if the user named that Machine.
+func askOverview(ctx context.Context, client api.Client, machine string, mayFail bool) (machineOverview, error) {
+	overview, err := client.Overview(ctx, machine)
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok && mayFail {
+		return machineOverview{machine, attention.Overview{Sessions: []attention.Session{}}, refusal}, nil
+	}
+	return machineOverview{Machine: machine, Overview: overview}, err
+}
+
+func printOverviews(overviews []machineOverview) error {
+	var needy, others [][]any
+	for _, m := range overviews {
+		if m.Problem != nil {
+			fmt.Fprintf(os.Stderr, "owlmux-server: %s: %s\n", m.Machine, describe(m.Problem))
+		}
+		for _, s := range m.Sessions {
+			row := []any{m.Machine, s.Name, s.Pane, s.Command, m.Time.Sub(s.Activity).Round(time.Second)}
+			if mark := s.NeedsYou; mark != nil {
+				needy = append(needy, append(row, strings.TrimSuffix(string(mark.Reason)+": "+mark.Text, ": ")))
+			} else {
+				others = append(others, append(row, "-"))
+			}
+		}
+	}
+	return printList(output{}, slices.Concat(needy, others), "MACHINE\tSESSION\tPANE\tCOMMAND\tIDLE\tNEEDS YOU", func(row []any) []any { return row })
+}
