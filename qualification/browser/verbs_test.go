@@ -2,6 +2,7 @@ package browser
 
 import (
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -173,4 +174,40 @@ func TestThePrefix(t *testing.T) {
 	prefix("d")
 	waitEqual(p, "tabs", 0, func() int { return len(p.Tabs()) })
 	rig.WantEqual(t, "what the first pane read", received(), "\x02\x01!")
+}
+
+// The page must give each key the name that every tmux gives it.
+func TestKeysHaveTmuxsNames(t *testing.T) {
+	t.Parallel()
+	const ctrl, alt, shift = kb.ModifierCtrl, kb.ModifierAlt, kb.ModifierShift
+	keys := []struct {
+		name, key string
+		held      kb.Modifier
+	}{
+		{"F1", kb.F1, 0}, {"F12", kb.F12, 0}, {"S-F5", kb.F5, shift}, {"C-Space", " ", ctrl}, {`C-\`, `\`, ctrl}, {"M-1", "1", alt},
+		{"C-M-g", "g", ctrl | alt}, {"C-S-Left", kb.ArrowLeft, ctrl | shift}, {"M-Up", kb.ArrowUp, alt}, {"PageDown", kb.PageDown, 0},
+		{"Home", kb.Home, 0}, {"DC", kb.Delete, 0}, {"BTab", "\t", shift}, {"Tab", "\t", 0}, {"BSpace", "\b", 0}, {"`", "`", 0}, {"M-[", "[", alt},
+	}
+	server := rig.NewServer(t)
+	page := SignIn(t, server, Desktop)
+	rig.EachVersion(t, func(t *testing.T, tmux *rig.Tmux) {
+		p := page.In(t)
+		pane, received := tmux.NewRecorder("work", "")
+		tmux.Run("resize-window", "-x", "80", "-y", "24", ";", "split-window", "-d", "-h", ";", "resize-pane", "-x", "40")
+		for _, k := range keys {
+			tmux.Run("bind", "-n", k.name, "resize-pane", "-R")
+		}
+		machine := server.In(t).NewMachine(filepath.Base(tmux.Dir), tmux)
+		p.Click("Machines")
+		p.WaitText(machine.Name)
+		runCommand(p, machine.Name+" machine")
+		p.OpenSession("work")
+		p.WaitScreen(tmux, pane, "recording")
+		for i, k := range keys {
+			p.Press(firstKey(k.key), k.held)
+			waitEqual(p, "the width after "+k.name, strconv.Itoa(41+i), func() string { return tmux.Format(pane, "#{pane_width}") })
+		}
+		p.Type(".")
+		rig.WaitReceived(t, received, ".")
+	})
 }
