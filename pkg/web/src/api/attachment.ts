@@ -11,6 +11,7 @@ import {
 import { Heartbeat } from "./heartbeat";
 import { pageBase } from "./http";
 import type { Problem } from "./problem";
+import { decodeChunk } from "./transfer-frames";
 
 const ATTACH_WAIT_MS = 20_000;
 // An eighth of what the server lets us owe, so that batching alone never stops the output.
@@ -62,8 +63,8 @@ export class Attachment {
     };
   }
 
-  send(frame: ClientFrame): void {
-    this.write(JSON.stringify(frame));
+  send(frame: ClientFrame | Uint8Array<ArrayBuffer>): void {
+    this.write(frame instanceof Uint8Array ? frame : JSON.stringify(frame));
   }
 
   sendInput(kind: InputKind, pane: string, bytes: Uint8Array): void {
@@ -93,6 +94,11 @@ export class Attachment {
   }
 
   private receiveBinary(data: ArrayBuffer): void {
+    const chunk = decodeChunk(data);
+    if (chunk) {
+      this.events.onFrame(chunk);
+      return;
+    }
     const done = () => this.returnCredit(data.byteLength);
     const frame = decodePaneFrame(data);
     if (frame) this.events.onPaneFrame(frame, done);

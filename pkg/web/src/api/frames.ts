@@ -1,6 +1,7 @@
 // The frames of an attachment, as docs/api.md defines them.
 import type { Size } from "./http";
 import type { Problem } from "./problem";
+import type { TransferFrame } from "./transfer-frames";
 
 export interface WindowInfo {
   id: string;
@@ -109,6 +110,7 @@ export type ServerFrame =
   | { type: "done" }
   | { type: "alert"; kind: "bell" | "notification"; window: string; pane: string; text?: string }
   | { type: "clipboard"; pane: string; text: string }
+  | TransferFrame
   | { type: "pong" };
 
 export type ClientFrame =
@@ -153,7 +155,7 @@ export function encodeCredit(count: number): Uint8Array<ArrayBuffer> {
   return encode(CREDIT, count, new Uint8Array());
 }
 
-function encode(tag: number, operand: number, payload: Uint8Array): Uint8Array<ArrayBuffer> {
+export function encode(tag: number, operand: number, payload: Uint8Array): Uint8Array<ArrayBuffer> {
   const frame = new Uint8Array(5 + payload.length);
   frame[0] = tag;
   new DataView(frame.buffer).setUint32(1, operand);

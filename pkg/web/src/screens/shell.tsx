@@ -3,6 +3,7 @@ import { toast } from "../state/toast";
 import type { Workspace } from "../state/workspace";
 import { viewportBox } from "../terminal/geometry";
 import { Message } from "../ui/feedback";
+import { Transfers } from "./files/transfers";
 import { MachinesPage } from "./machines/page";
 import { Modals } from "./modals/modals";
 import { NodesPage } from "./nodes/page";
@@ -30,6 +31,7 @@ export function Shell({ workspace }: { workspace: Workspace }) {
         <ViewportGauge />
         {tab ? <TabPage key={tab.id} workspace={workspace} tab={tab} /> : <Page workspace={workspace} />}
       </main>
+      <Transfers tab={tab} />
       <Modals workspace={workspace} />
       <Toast />
     </div>

@@ -1,5 +1,6 @@
 // What the palette and the menus offer, each written once.
 import type { Action, PaneInfo, VerbRequest, WindowInfo } from "../api/frames";
+import { fileCommands } from "./file-commands";
 import { type Modal, modal } from "./modal";
 import { fullScreen, toggleFullScreen } from "./reserved-keys";
 import { changeFontSize, settings, THEMES } from "./settings";
@@ -79,7 +80,8 @@ export function sessionCommands(tab: Tab): Command[] {
 export function tabCommands(tab: Tab): Command[][] {
   const pane = tab.activePane.value;
   const window = tab.shownWindow.value;
-  return pane && window ? [paneCommands(tab, pane), windowCommands(tab, window), sessionCommands(tab)] : [];
+  if (!pane || !window) return [];
+  return [paneCommands(tab, pane), fileCommands(tab, pane.id), windowCommands(tab, window), sessionCommands(tab)];
 }
 
 /** What the mouse does by other means. */

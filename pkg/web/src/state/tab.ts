@@ -47,6 +47,7 @@ let lastTabId = 0;
 export class Tab implements PaneOwner {
   readonly id = ++lastTabId;
   readonly link = signal<Link>({ state: "attaching" });
+  readonly closed = signal(false);
   /** The link is up, but a ping is overdue. */
   readonly silent = signal(false);
   readonly layout = signal<Layout | undefined>(undefined);
@@ -110,7 +111,7 @@ export class Tab implements PaneOwner {
   }
 
   /** Drops the frame unless attached. */
-  send(frame: ClientFrame): void {
+  send(frame: ClientFrame | Uint8Array<ArrayBuffer>): void {
     this.attachment?.send(frame);
   }
 
@@ -229,6 +230,7 @@ export class Tab implements PaneOwner {
   }
 
   dispose(): void {
+    this.closed.value = true;
     this.attempts.stop();
     this.attachment?.close();
     for (const pane of this.panes.values()) pane.dispose();

@@ -17,3 +17,8 @@ export function timeAgo(time: string): string {
 export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+export function byteSize(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(bytes) / 10));
+  return power < 1 ? count(bytes, "byte") : `${(bytes / 1024 ** power).toFixed(1)} ${"KMG"[power - 1]}iB`;
+}

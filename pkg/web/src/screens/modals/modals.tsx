@@ -2,6 +2,7 @@ import { useLayoutEffect } from "preact/hooks";
 import { isApple } from "../../state/browser";
 import { closeModal, modal } from "../../state/modal";
 import type { Workspace } from "../../state/workspace";
+import { DownloadDialog } from "../files/download-dialog";
 import { KeysDialog } from "./keys";
 import { Palette } from "./palette";
 import { SettingsDialog } from "./settings";
@@ -29,6 +30,8 @@ export function Modals({ workspace }: { workspace: Workspace }) {
       return <RenameDialog {...open} />;
     case "kill":
       return <KillDialog {...open} />;
+    case "download":
+      return <DownloadDialog {...open} />;
     default:
       return null;
   }

@@ -1,0 +1,47 @@
+import type { TransferFrame } from "../api/transfer-frames";
+import { saveFile } from "../ui/save-file";
+import type { Tab } from "./tab";
+import { type Outcome, Transfer } from "./transfer";
+
+/** Chunks move into a Blob this many at a time, since the browser can keep those on disk. */
+const CHUNKS_PER_BLOB = 256;
+
+/** Saves a file of the Machine, once all of it has come. A relative path starts at the pane's directory. */
+export class Download extends Transfer {
+  readonly direction = "download";
+  private blobs: Blob[] = [];
+  private chunks: BlobPart[] = [];
+  private received = 0;
+
+  constructor(tab: Tab, pane: string, path: string) {
+    super(tab);
+    this.begin({ pane, path });
+  }
+
+  protected receive(frame: TransferFrame): void {
+    if (frame.state === "ready") {
+      this.name.value = frame.name ?? "";
+      this.ask();
+    } else if (frame.state === "chunk") {
+      if (this.chunks.push(frame.chunk) === CHUNKS_PER_BLOB) this.blobs.push(new Blob(this.chunks.splice(0)));
+      this.received += frame.chunk.length;
+      this.progress(this.received);
+      this.ask();
+    } else if (frame.state === "done") {
+      saveFile(this.name.value, [...this.blobs, ...this.chunks]);
+      this.end({});
+    }
+  }
+
+  protected override end(outcome: Outcome): void {
+    this.blobs = [];
+    this.chunks = [];
+    super.end(outcome);
+  }
+
+  private ask(): void {
+    let chunks = 0;
+    while (this.pacer.admit()) chunks++;
+    if (chunks > 0) this.send("ask", Uint8Array.of(0, 0, 0, chunks));
+  }
+}
