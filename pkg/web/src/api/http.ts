@@ -63,6 +63,17 @@ export interface Size {
   rows: number;
 }
 
+/** In rows above the screen. */
+export interface HistorySpan {
+  rows: number;
+  skip: number;
+}
+
+export interface HistoryPart {
+  text: string;
+  total: number;
+}
+
 /** The Deployment's URL as this browser reaches it, which may include a path. */
 export const pageBase = new URL(".", location.href);
 
@@ -104,6 +115,11 @@ export class Client {
 
   overview(machineId: string, signal: AbortSignal): Promise<MachineOverview> {
     return this.request("GET", `machines/${machineId}/overview`, { signal });
+  }
+
+  history(machineId: string, { id, server }: Session, pane: string, { rows, skip }: HistorySpan): Promise<HistoryPart> {
+    const query = new URLSearchParams({ session: id, server, pane, rows: `${rows}`, skip: `${skip}` });
+    return this.request("GET", `machines/${machineId}/history?${query}`);
   }
 
   addMachine(machine: NewMachine, left: AbortSignal): Promise<Enrollment> {

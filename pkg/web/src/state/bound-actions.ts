@@ -13,7 +13,7 @@ export function perform(workspace: Workspace, tab: Tab, { action, index, cells }
       if (pane) tab.write("keys", pane, new TextEncoder().encode(prefix));
       return;
     case "copy_mode":
-      tab.whenSettled(() => tab.panes.get(tab.focusedPane() ?? "")?.focus());
+      tab.whenSettled(() => tab.panes.get(tab.focusedPane() ?? "")?.openHistory());
       return;
     case "detach":
       tab.whenSettled(() => workspace.closeTab(tab));

@@ -215,6 +215,7 @@ export class Tab implements PaneOwner {
 
   /** Is `input` past the prefix. */
   write(kind: InputKind, pane: string, bytes: Uint8Array): boolean {
+    if (kind === "keys" && this.panes.get(pane)?.takesKeys(utf8.decode(bytes))) return true;
     if (bytes.length > INPUT[kind].maxBytes) {
       showToast(`Not sent: the limit is ${INPUT[kind].limit} at a time.`);
       return false;
@@ -226,6 +227,7 @@ export class Tab implements PaneOwner {
 
   key(pane: string, key: ModifiedKey): void {
     if (this.keyTable.takes(`\x1b[${key.code};${key.modifiers}u`)) return;
+    if (this.panes.get(pane)?.takesKeys(key.plain)) return;
     if (this.claim(pane)) this.send({ type: "key", pane: this.typeInto(pane), ...key });
   }
 
@@ -253,6 +255,7 @@ export class Tab implements PaneOwner {
   /** Keys typed ahead of a verb's result belong to the pane that it makes active, which only the server knows yet. */
   private typeInto(pane: string): string {
     this.typed = true;
+    this.panes.get(pane)?.backToLive();
     return this.settled ? pane : ACTIVE_PANE;
   }
 

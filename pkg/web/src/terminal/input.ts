@@ -1,61 +1,71 @@
-// Turns a terminal's keys, mouse reports and pastes into input for its pane.
+// Turns a terminal's keys and mouse reports into input for its pane.
 import type { Terminal } from "@xterm/xterm";
-import type { InputKind } from "../api/frames";
+import type { ModifiedKey } from "../api/frames";
+import { isApple } from "../state/browser";
+import { isMouseReport } from "../state/key-names";
+import { translateKey } from "./keys";
 
 export const LEAVE_HINT = "Ctrl+Shift+F6 moves the keyboard out of the terminal.";
+export const SEARCH_KEYS = isApple ? "⌘F" : "Ctrl+Shift+F";
 
 // xterm.js also sends these unprompted, whenever a snapshot turns the mode on. Focus is for tmux to report.
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
-const MOUSE_REPORT_PREFIX = "\x1b[<";
+const IME_KEY_CODE = 229;
 
 const utf8 = new TextEncoder();
 
 export interface InputSink {
-  accepts(): boolean;
-  /** Sends the bytes, or tells the user why not. */
-  send(kind: InputKind, bytes: Uint8Array): void;
+  isWriter(): boolean;
+  /** These two may take control, or tell the user why not. */
+  type(keys: string): void;
+  typeModified(key: ModifiedKey): void;
+  /** For what is no attempt to type: only the writer's is sent. */
+  report(bytes: Uint8Array): void;
+  hasSelection(): boolean;
+  copy(): void;
+  turnPages(pages: number): void;
 }
 
-export function connectInput(terminal: Terminal, element: HTMLElement, sink: InputSink): void {
-  // An observer's mouse is dropped quietly, since moving it is no attempt to type.
+export function connectInput(terminal: Terminal, sink: InputSink): void {
   terminal.onData((data) => {
-    if (FOCUS_REPORTS.includes(data) || (data.startsWith(MOUSE_REPORT_PREFIX) && !sink.accepts())) return;
-    sink.send("keys", utf8.encode(data));
+    if (isMouseReport(data)) sink.report(utf8.encode(data));
+    else if (data && !FOCUS_REPORTS.includes(data)) sink.type(data);
   });
-  terminal.onBinary((report) => {
-    const bytes = Uint8Array.from(report, (char) => char.charCodeAt(0));
-    if (sink.accepts()) sink.send("keys", bytes);
-  });
-  terminal.attachCustomWheelEventHandler(() => sink.accepts());
+  terminal.onBinary((report) => sink.report(Uint8Array.from(report, (char) => char.charCodeAt(0))));
 
   terminal.attachCustomKeyEventHandler((event) => {
-    const shortcut = pageShortcut(event, terminal, sink.accepts());
-    if (!shortcut) return sink.accepts() || event.key !== "Tab";
-    event.preventDefault();
-    if (event.type === "keydown") shortcut();
-    return false;
+    if (event.isComposing || event.keyCode === IME_KEY_CODE) return true;
+    const action = pageShortcut(event, sink) ?? translated(event, sink);
+    if (action) {
+      event.preventDefault();
+      if (event.type === "keydown") action();
+      return false;
+    }
+    // An observer's Tab moves the focus on. In screen reader mode, xterm.js would let the writer's do so too.
+    if (event.key === "Tab" && sink.isWriter()) event.preventDefault();
+    return sink.isWriter() || event.key !== "Tab";
   });
+}
 
-  // Captured before xterm.js sees it: only tmux knows for sure whether the program wants it bracketed.
-  const paste = (event: ClipboardEvent) => {
-    event.preventDefault();
-    event.stopPropagation();
-    // tmux turns each LF into CR, so CRLF would press Enter twice.
-    const text = event.clipboardData?.getData("text/plain").replaceAll("\r\n", "\n");
-    if (!text) return;
-    terminal.scrollToBottom();
-    sink.send("paste", utf8.encode(text));
-  };
-  element.addEventListener("paste", paste, { capture: true });
+export function isSearchKey({ key, ctrlKey, shiftKey, altKey, metaKey }: KeyboardEvent): boolean {
+  return key.toLowerCase() === "f" && !altKey && (isApple && metaKey ? !ctrlKey && !shiftKey : ctrlKey && shiftKey);
 }
 
 /** The action for a key that belongs to the page rather than the program. */
-function pageShortcut(event: KeyboardEvent, terminal: Terminal, typing: boolean): (() => void) | undefined {
-  if (!event.ctrlKey || event.altKey || event.metaKey) return undefined;
-  if (event.shiftKey && event.key === "F6") return () => document.querySelector<HTMLElement>("[data-control]")?.focus();
+function pageShortcut(event: KeyboardEvent, sink: InputSink): (() => void) | undefined {
+  const { key, ctrlKey, shiftKey, metaKey } = event;
+  if (event.altKey) return undefined;
+  if (shiftKey && !ctrlKey && key === "PageUp") return () => sink.turnPages(-1);
+  if (shiftKey && !ctrlKey && key === "PageDown") return () => sink.turnPages(1);
+  if (shiftKey && ctrlKey && key === "F6") return () => document.querySelector<HTMLElement>("[data-control]")?.focus();
+  if (key.toLowerCase() !== "c") return undefined;
   // The writer's plain Ctrl+C must always interrupt.
-  if (event.key.toLowerCase() === "c" && terminal.hasSelection() && (event.shiftKey || !typing)) {
-    return () => document.execCommand("copy");
-  }
-  return undefined;
+  const copies = ctrlKey ? shiftKey || (!sink.isWriter() && sink.hasSelection()) : metaKey && isApple;
+  return copies ? () => sink.copy() : undefined;
+}
+
+function translated(event: KeyboardEvent, sink: InputSink): (() => void) | undefined {
+  const key = translateKey(event);
+  if (key === undefined) return undefined;
+  return () => (typeof key === "string" ? sink.type(key) : sink.typeModified(key));
 }

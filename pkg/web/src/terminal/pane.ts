@@ -1,72 +1,303 @@
+import { effect } from "@preact/signals";
 import type { ITheme, Terminal } from "@xterm/xterm";
-import type { InputKind, PaneFrame } from "../api/frames";
-import type { Size } from "../api/http";
+import type { ClientFrame, InputKind, ModifiedKey, PaneFrame } from "../api/frames";
+import type { Client, Machine, Session, Size } from "../api/http";
+import { settings } from "../state/settings";
+import { showToast } from "../state/toast";
+import { copyToClipboard, fillClipboard, withoutPadding } from "./clipboard";
 import { createTerminal } from "./create";
-import { connectInput, LEAVE_HINT } from "./input";
+import { Feed } from "./feed";
+import { BarHost } from "./history/bar-host";
+import type { Source } from "./history/history";
+import { Reader } from "./history/reader";
+import { saveHistory } from "./history/save";
+import { freeze } from "./history/text";
+import { connectInput, isSearchKey, LEAVE_HINT } from "./input";
+import { Links } from "./links";
+import { type ClientPoint, connectMouse, turnWheel } from "./mouse";
 
-// xterm.js draws no cursor until it has had the focus or visited the alternate screen.
-const WAKE_CURSOR = "\x1b[?1047h\x1b[?1047l";
-// Its full reset leaves a hidden cursor hidden.
-const SHOW_CURSOR = "\x1b[?25h";
+const utf8 = new TextEncoder();
 
 export interface PaneOwner {
+  readonly client: Client;
+  readonly machine: Machine;
+  readonly session: Session;
+  readonly name: { value: string };
   acceptsInput(): boolean;
-  input(kind: InputKind, pane: string, bytes: Uint8Array): void;
+  /** These two offer keys to `Pane.takesKeys`, and call `Pane.backToLive` once they have sent any. */
+  input(kind: InputKind, pane: string, bytes: Uint8Array): boolean;
+  key(pane: string, key: ModifiedKey): void;
+  send(frame: ClientFrame): void;
 }
 
-/** One tmux pane's terminal. Out of the document it still parses output, but draws nothing. */
+/**
+ * One tmux pane: its live terminal, and while its history is read, a second one on top.
+ * Out of the document it still parses output, but draws nothing.
+ */
 export class Pane {
-  private readonly element = document.createElement("div");
-  private readonly terminal: Terminal;
+  readonly element = document.createElement("div");
+  private readonly live: Terminal;
+  private readonly feed: Feed;
+  private readonly source: Source;
+  private readonly bar = new BarHost(() => this.backToLive());
+  private readonly links = new Links(this.element, () => this.programHasMouse());
+  private readonly stopFollowing: () => void;
+  private reader?: Reader;
+  private dragging = false;
 
   constructor(
     private readonly id: string,
     size: Size,
-    owner: PaneOwner,
+    private readonly owner: PaneOwner,
   ) {
-    this.terminal = createTerminal(size);
-    this.terminal.write(WAKE_CURSOR);
+    this.live = this.newTerminal(size);
+    this.live.onResize((resized) => this.reshapeReader(resized));
+    this.feed = new Feed(this.live, {
+      pausedChanged: () => this.drawBar(),
+      needSnapshot: () => owner.send({ type: "refresh", pane: id }),
+    });
+    this.source = {
+      read: (span) => owner.client.history(owner.machine.id, owner.session, id, span),
+      cols: () => this.live.cols,
+    };
+    this.stopFollowing = effect(() => {
+      const options = { screenReaderMode: settings.screenReader.value, macOptionIsMeta: settings.optionIsMeta.value };
+      for (const terminal of this.terminals) terminal.options = options;
+    });
     // Scripts and tests rely on these two names.
     this.element.dataset.pane = id;
-    Object.assign(this.element, { terminal: this.terminal });
-    connectInput(this.terminal, this.element, {
-      accepts: () => owner.acceptsInput(),
-      send: (kind, bytes) => owner.input(kind, id, bytes),
-    });
+    Object.defineProperty(this.element, "terminal", { get: () => this.terminal });
+    this.listen();
   }
 
-  /** Calls `done` once the frame is parsed, even if the pane is disposed meanwhile. */
-  write({ size, bytes }: PaneFrame, done: () => void): void {
-    // Resizing from the queue lets earlier output land on the size it was meant for.
-    if (size) this.terminal.write(SHOW_CURSOR, () => this.terminal.resize(size.cols, size.rows));
-    this.terminal.write(bytes, done);
+  /** The one that the user sees. */
+  get terminal(): Terminal {
+    return this.reader?.view.terminal ?? this.live;
+  }
+
+  isLive(): boolean {
+    return !this.reader;
+  }
+
+  /** Calls `done` once it has finished with the frame, even if the pane is disposed meanwhile. */
+  write(frame: PaneFrame, done: () => void): void {
+    this.feed.write(frame, done);
   }
 
   /** Puts the terminal in the document. It measures glyphs there, so its looks change only here. */
   show(parent: HTMLElement, theme: ITheme, fontSize: number): void {
     if (this.element.parentElement !== parent) parent.append(this.element);
-    this.terminal.options = { theme, fontSize };
-    if (this.terminal.element) return;
-    this.terminal.open(this.element);
-    this.terminal.textarea?.setAttribute("aria-label", `Pane ${this.id}`);
-    this.terminal.textarea?.setAttribute("aria-description", LEAVE_HINT);
+    const resized = fontSize !== this.live.options.fontSize;
+    for (const terminal of this.terminals) terminal.options = { theme, fontSize };
+    if (resized) this.reshapeReader(this.live);
+    if (this.live.element) return;
+    this.open(this.live, `Pane ${this.id}`);
+    this.element.append(this.bar.element);
   }
 
   /** Keeps a phone's keyboard away while typing would be refused. */
   setTypeable(typeable: boolean): void {
-    this.terminal.textarea?.setAttribute("inputmode", typeable ? "text" : "none");
+    for (const { textarea } of this.terminals) textarea?.setAttribute("inputmode", typeable ? "text" : "none");
   }
 
   focus(): void {
-    this.terminal.focus();
+    (this.bar.field ?? this.live).focus();
   }
 
   hasFocus(): boolean {
     return this.element.contains(document.activeElement);
   }
 
+  /** Does what a wheel does, by rows. Negative is up. */
+  scrollBy(rows: number, at?: ClientPoint): void {
+    this.scroll(Math.trunc(rows), at, false);
+  }
+
+  /** Starts copy mode. */
+  openHistory(): void {
+    this.read()?.enterCopyMode();
+    this.focus();
+  }
+
+  openSearch(): void {
+    this.read()?.openSearch();
+  }
+
+  saveHistory(): void {
+    const { scrollback, screen } = freeze(this.live);
+    const held = this.reader?.history.lines ?? [...scrollback, ...screen];
+    saveHistory(this.source, held, `${this.owner.name.value} pane ${this.id}`);
+  }
+
+  /** Reports whether the keys were for reading the history, and so are not the program's. */
+  takesKeys(keys: string): boolean {
+    return this.reader?.takeKey(keys) ?? false;
+  }
+
+  backToLive(): void {
+    const reader = this.reader;
+    this.feed.dropSelection();
+    if (!reader) return;
+    if (this.hasFocus()) this.live.focus();
+    this.reader = undefined;
+    reader.close();
+    reader.view.terminal.element?.remove();
+    // It may be in the middle of handling the key that led here.
+    setTimeout(() => reader.view.terminal.dispose());
+    this.links.hideTip();
+    this.drawBar();
+  }
+
+  /** Reports whether it was sent. If not, the user has been told. */
+  paste(text: string): boolean {
+    if (text.includes("\0")) {
+      showToast("Not sent: the text holds a NUL character, which tmux cannot paste. Upload it as a file instead.");
+      return false;
+    }
+    // tmux turns each LF into CR, so CRLF would press Enter twice.
+    return text !== "" && this.owner.input("paste", this.id, utf8.encode(text.replaceAll("\r\n", "\n")));
+  }
+
+  copySelection(): void {
+    const text = this.selectedText;
+    if (text) copyToClipboard(text);
+    this.feed.release();
+  }
+
   dispose(): void {
+    this.backToLive();
+    this.stopFollowing();
     this.element.remove();
-    this.terminal.write("", () => this.terminal.dispose());
+    this.live.write("", () => this.live.dispose());
+  }
+
+  private get terminals(): Terminal[] {
+    return this.reader ? [this.live, this.terminal] : [this.live];
+  }
+
+  private get selectedText(): string {
+    return withoutPadding((this.reader?.view ?? this.feed).selectedText);
+  }
+
+  private programHasMouse(): boolean {
+    return !this.reader && this.owner.acceptsInput() && this.live.modes.mouseTrackingMode !== "none";
+  }
+
+  private newTerminal(size: Size): Terminal {
+    const terminal = createTerminal(size);
+    this.links.serve(terminal);
+    connectInput(terminal, {
+      isWriter: () => this.owner.acceptsInput(),
+      type: (keys) =>
+        this.owner.input("keys", this.id, utf8.encode(terminal === this.live ? keys : this.inCursorMode(keys))),
+      typeModified: (key) => this.owner.key(this.id, key),
+      report: (bytes) => this.owner.acceptsInput() && this.owner.input("keys", this.id, bytes),
+      hasSelection: () => this.selectedText !== "",
+      copy: () => this.copySelection(),
+      turnPages: (pages) => this.scroll(pages * Math.max(terminal.rows - 1, 1), undefined, true),
+    });
+    return terminal;
+  }
+
+  private open(terminal: Terminal, label: string): void {
+    terminal.open(this.element);
+    terminal.textarea?.setAttribute("aria-label", label);
+    terminal.textarea?.setAttribute("aria-description", LEAVE_HINT);
+  }
+
+  /** Spells an arrow key as the program has asked. */
+  private inCursorMode(keys: string): string {
+    const isArrow = keys.startsWith("\x1b[") && /^[A-D]$/.test(keys.slice(2));
+    return isArrow && this.live.modes.applicationCursorKeysMode ? keys.replace("[", "O") : keys;
+  }
+
+  private listen(): void {
+    const on = <Type extends keyof HTMLElementEventMap>(type: Type, hear: (event: HTMLElementEventMap[Type]) => void) =>
+      this.element.addEventListener(type, (event) => event.target === this.bar.field || hear(event), { capture: true });
+
+    // Taken before xterm.js sees it: only tmux knows for sure whether the program wants it bracketed.
+    on("paste", (event) => {
+      event.preventDefault();
+      event.stopPropagation();
+      this.paste(event.clipboardData?.getData("text/plain") ?? "");
+    });
+    on("copy", (event) => this.selectedText && fillClipboard(event, this.selectedText));
+    on("compositionstart", () => this.reader?.inCopyMode || this.backToLive());
+    const search = (event: KeyboardEvent) => {
+      if (!isSearchKey(event)) return;
+      event.preventDefault();
+      event.stopPropagation();
+      this.openSearch();
+    };
+    this.element.addEventListener("keydown", search, { capture: true });
+
+    connectMouse(this.element, {
+      terminal: () => this.terminal,
+      programHasMouse: () => this.programHasMouse(),
+      scroll: (rows, at, intoHistory) => this.scroll(rows, at, intoHistory),
+      dragStarted: (extending) => {
+        if (!extending) this.reader?.dropSelection();
+        this.setDragging(true);
+      },
+      dragEnded: () => {
+        const { viewportY, baseY } = this.live.buffer.active;
+        if (viewportY < baseY) this.read();
+        this.setDragging(false);
+        this.reader?.refresh();
+      },
+    });
+  }
+
+  private setDragging(dragging: boolean): void {
+    this.dragging = dragging;
+    if (this.reader) this.reader.view.pinned = dragging;
+    this.feed.setDragging(dragging && !this.reader);
+  }
+
+  /** Reports whether there was anywhere to go. */
+  private scroll(rows: number, at: ClientPoint | undefined, intoHistory: boolean): boolean {
+    const forProgram = !intoHistory && !this.reader && this.owner.acceptsInput();
+    if (this.dragging && !this.reader) this.live.scrollLines(rows);
+    else if (forProgram && this.programHasMouse()) turnWheel(this.live, rows, at);
+    else if (forProgram && this.live.buffer.active.type === "alternate") {
+      const arrow = this.inCursorMode(rows < 0 ? "\x1b[A" : "\x1b[B");
+      if (rows !== 0) this.owner.input("keys", this.id, utf8.encode(arrow.repeat(Math.abs(rows))));
+    } else if (this.reader || rows < 0) this.read()?.scrollBy(rows);
+    else return false;
+    return true;
+  }
+
+  /** Opens the history, unless the pane has never been shown. */
+  private read(): Reader | undefined {
+    if (this.reader || !this.live.element) return this.reader;
+    const terminal = this.newTerminal(this.live);
+    const { theme, fontSize, screenReaderMode, macOptionIsMeta } = this.live.options;
+    terminal.options = { theme, fontSize, screenReaderMode, macOptionIsMeta, scrollOnUserInput: false };
+    this.open(terminal, `History of pane ${this.id}`);
+    terminal.textarea?.setAttribute("inputmode", this.live.textarea?.inputMode ?? "none");
+    terminal.element?.classList.add("history");
+    this.element.prepend(terminal.element ?? "");
+    const reader = new Reader(terminal, this.live, this.source, {
+      changed: () => this.drawBar(),
+      focus: (on) => (on === "search" ? this.bar.startTyping() : this.live.focus()),
+      copy: () => this.copySelection(),
+      leave: () => this.backToLive(),
+    });
+    this.reader = reader;
+    // The selection has moved to the history, so output need not wait for it.
+    this.live.scrollToBottom();
+    this.feed.dropSelection();
+    this.links.hideTip();
+    return reader;
+  }
+
+  private reshapeReader(size: Size): void {
+    this.reader?.view.reshape(size);
+    this.reader?.refresh();
+  }
+
+  private drawBar(): void {
+    if (this.reader || this.feed.paused) this.bar.show(this.reader);
+    else this.bar.hide();
   }
 }

@@ -1,0 +1,31 @@
+import { showToast } from "../../state/toast";
+import { History, type Source } from "./history";
+import { plain } from "./text";
+
+const BLOB_LIFE_MS = 60_000;
+
+/** Downloads a pane's history and screen as plain text. If tmux cannot be read, `held` is better than nothing. */
+export async function saveHistory(source: Source, held: string[], name: string): Promise<void> {
+  showToast("Reading the history…");
+  const history = new History(source, { scrollback: [], screen: [], rows: 0 });
+  await history.readAll();
+  const lines = history.problem && held.length > history.lines.length ? held : history.lines;
+  const text = lines.map((line) => plain(line).trimEnd()).join("\n");
+  const link = Object.assign(document.createElement("a"), {
+    href: URL.createObjectURL(new Blob([text.trimEnd(), "\n"], { type: "text/plain;charset=utf-8" })),
+    download: `${name
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .replace(/^-/, "")
+      .slice(-60)}-${localTime()}.txt`,
+  });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), BLOB_LIFE_MS);
+  showToast(history.problem ? `Saved only part of the history. ${history.problem}` : `Saved ${link.download}.`);
+}
+
+/** Such as 2027-01-31-0945. */
+function localTime(): string {
+  const now = new Date();
+  const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 16).replace("T", "-").replace(":", "");
+}
