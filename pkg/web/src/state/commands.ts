@@ -1,6 +1,7 @@
 // What the palette and the menus offer, each written once.
 import type { Action, PaneInfo, VerbRequest, WindowInfo } from "../api/frames";
 import { fileCommands } from "./file-commands";
+import { historyCommands } from "./history-commands";
 import { type Modal, modal } from "./modal";
 import { fullScreen, toggleFullScreen } from "./reserved-keys";
 import { changeFontSize, settings, THEMES } from "./settings";
@@ -81,7 +82,13 @@ export function tabCommands(tab: Tab): Command[][] {
   const pane = tab.activePane.value;
   const window = tab.shownWindow.value;
   if (!pane || !window) return [];
-  return [paneCommands(tab, pane), fileCommands(tab, pane.id), windowCommands(tab, window), sessionCommands(tab)];
+  return [
+    paneCommands(tab, pane),
+    historyCommands(tab),
+    fileCommands(tab, pane.id),
+    windowCommands(tab, window),
+    sessionCommands(tab),
+  ];
 }
 
 /** What the mouse does by other means. */

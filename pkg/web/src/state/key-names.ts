@@ -13,6 +13,7 @@ const NAMED: Record<string, string> = {
 /** By the letter that ends the sequence, or the number before its tilde. */
 const SEQUENCES: Record<string, string> = {
   ...{ A: "Up", B: "Down", C: "Right", D: "Left", H: "Home", F: "End", 2: "IC", 3: "DC", 5: "PPage", 6: "NPage" },
+  ...{ 1: "Home", 4: "End" },
   ...Object.fromEntries([..."PQRS", 15, 17, 18, 19, 20, 21, 23, 24].map((code, i) => [code, `F${i + 1}`])),
 };
 

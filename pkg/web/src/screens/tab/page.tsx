@@ -7,6 +7,7 @@ import { terminalTheme } from "../../terminal/theme";
 import { Loading } from "../../ui/feedback";
 import { Controls } from "./controls";
 import { Detached } from "./detached";
+import { ProgramCopy } from "./program-copy";
 import { Stage } from "./stage";
 import { PrefixMark, TabMenu, VerbButtons } from "./verbs";
 import { WindowBar } from "./window-bar";
@@ -37,6 +38,7 @@ export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) 
         </div>
       )}
       {layout && <Stage tab={tab} layout={layout} />}
+      <ProgramCopy tab={tab} />
       <div class="overlay">
         {link.state === "attaching" && <Loading>Attaching…</Loading>}
         {tab.silent.value && <Loading>Waiting for the server…</Loading>}
