@@ -20,18 +20,22 @@ export function takeFiles(tab: Tab | undefined, until: AbortSignal): void {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     event.dataTransfer.dropEffect = "copy";
-    const pane = paneAt(event);
+    const pane = paneUnder(event);
     mark(event.type === "dragover" ? pane : undefined);
     if (event.type !== "drop") return;
     if (tab && pane?.dataset.pane) upload(tab, pane.dataset.pane, filesIn(event.dataTransfer));
     else showToast("To upload a file, drop it on a pane.");
   };
   for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, onDrag, options);
+  // A drag has no pointer events, so one shows that it is over, however it ended.
+  addEventListener("pointermove", () => mark(), options);
   if (tab) addEventListener("paste", (event) => onPaste(tab, event), options);
 }
 
-function paneAt({ target }: Event): HTMLElement | undefined {
-  return (target as Element).closest?.<HTMLElement>("[data-pane]") ?? undefined;
+/** Looks through notices, which lie over the panes. */
+function paneUnder({ clientX, clientY }: DragEvent): HTMLElement | undefined {
+  const elements = document.elementsFromPoint(clientX, clientY);
+  return elements.find((element): element is HTMLElement => element.matches("[data-pane]"));
 }
 
 function filesIn(data: DataTransfer): File[] {
@@ -42,13 +46,14 @@ function filesIn(data: DataTransfer): File[] {
 
 function onPaste(tab: Tab, event: ClipboardEvent): void {
   const data = event.clipboardData;
-  const pane = paneAt(event)?.dataset.pane ?? tab.activePane.value?.id;
+  const pane = tab.focusedPane();
   if (!data || !pane || document.querySelector("dialog[open]")) return;
   const [first] = data.files;
   const hasText = data.getData("text/plain") !== "";
   if (!first) {
     // Ctrl+Shift+V pastes as plain text, which hides an image.
-    if (!hasText && paneAt(event)) void readClipboardImage().then((image) => image && uploadImage(tab, pane, image));
+    const inPane = (event.target as Element).closest?.("[data-pane]");
+    if (inPane && !hasText) void readClipboardImage().then((image) => image && uploadImage(tab, pane, image));
     return;
   }
   const isImage = data.files.length === 1 && CLIPBOARD_IMAGE.test(first.name);
