@@ -5,10 +5,12 @@ import (
 	"time"
 )
 
-// clock is the time on the server's host, which display-message gives through strftime.
+// clockFormat is the time on the server's host, which display-message gives through strftime.
+const clockFormat = "l:%s"
+
 type clock struct{ now time.Time }
 
-func (c *clock) columns() []column { return []column{{"l:%s", &c.now}} }
+func (c *clock) columns() []column { return []column{{clockFormat, &c.now}} }
 
 // Placed is a pane, with its window and a session that holds that.
 type Placed struct {
@@ -82,7 +84,7 @@ func CaptureScreens(panes []Placed) Command[[][]string] {
 	}}
 	for _, p := range panes {
 		// A failure inside if-shell does not stop the steps after it.
-		c.steps = append(c.steps, stepf("if-shell -F 1 %s", Quote("capture-pane -p -t "+p.Pane.String())))
+		c.steps = append(c.steps, stepf("if-shell -F 1 %s", Quote(Unaliased("capture-pane -p -t "+p.Pane.String()))))
 	}
 	return c
 }

@@ -31,7 +31,7 @@ func Example() {
 	}
 	defer func() { _ = tmux("kill-server").Run() }()
 
-	script := must(tmuxctl.NewSession("demo", 80, 24).Script())
+	script := must(tmuxctl.NewSession("demo", 80, 24, tmuxctl.Program{}).Script())
 	create := tmux("start-server", ";", "source-file", "-")
 	create.Stdin = strings.NewReader(script.Input)
 	created := must(script.Result(must(create.Output())))

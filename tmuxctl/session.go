@@ -1,6 +1,7 @@
 package tmuxctl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -51,14 +52,16 @@ func decodeCreated(r reply) (Created, error) {
 
 // NewSession creates a detached session. With an empty name tmux picks one, and
 // it may rewrite a given one, so read the name from the result.
-func NewSession(name string, cols, rows int) Command[Created] {
-	if err := checkName(name); err != nil {
+func NewSession(name string, cols, rows int, program Program) Command[Created] {
+	arguments, err := program.arguments()
+	if err := cmp.Or(checkName(name), err); err != nil {
 		return Command[Created]{invalid: err}
 	}
 	create := stepf("new-session -d -x %d -y %d -P -F %s", cols, rows, formatOf[Session]())
 	if name != "" {
 		create.text += " -s " + Quote(escapeFormat(name))
 	}
+	create.text += arguments
 	return Command[Created]{notifies: true, steps: []step{create, describeCreated}, decode: decodeCreated}
 }
 

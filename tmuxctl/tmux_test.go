@@ -53,7 +53,7 @@ func TestSessionNamesAreNeverExpanded(t *testing.T) {
 		for range 1 + random.IntN(8) {
 			name += pieces[random.IntN(len(pieces))]
 		}
-		if got := rig.Must(rig.Plain(tmux, tmuxctl.NewSession(name, 10, 5)))(t).Session.Name; got != name {
+		if got := rig.Must(rig.Plain(tmux, tmuxctl.NewSession(name, 10, 5, tmuxctl.Program{})))(t).Session.Name; got != name {
 			t.Errorf("asked for %q, got %q", name, got)
 		}
 	}

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,11 +32,13 @@ type commands struct {
 	Overview overviewCommand `cmd:"" help:"List every session on every Machine, and which need you."`
 	Sessions struct {
 		List sessionsList `cmd:"" help:"List a Machine's tmux sessions."`
-	} `cmd:"" help:"Look at tmux sessions."`
+		New  sessionsNew  `cmd:"" help:"Create a session, and print it as JSON."`
+	} `cmd:"" help:"List and create tmux sessions."`
 	Pane struct {
 		Capture paneCapture `cmd:"" help:"Print a pane's text."`
 		Send    paneSend    `cmd:"" help:"Type standard input into a pane."`
-	} `cmd:"" help:"Read and type into panes."`
+		Wait    paneWait    `cmd:"" help:"Wait for a pattern in a pane, or for quiet."`
+	} `cmd:"" help:"Read panes, type into them and wait for them."`
 }
 
 func main() {
@@ -50,6 +53,9 @@ func main() {
 	)
 	if err := parsed.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "owlmux-server:", describe(err))
+		if exit, ok := errors.AsType[exitError](err); ok {
+			os.Exit(exit.status)
+		}
 		os.Exit(1)
 	}
 }

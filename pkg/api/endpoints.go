@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/version"
+	"github.com/owlmux/owlmux/tmuxctl"
 )
 
 // Deployment is what a client learns by signing in.
@@ -27,6 +29,9 @@ type NewSession struct {
 	Name string `json:"name"`
 	Cols int    `json:"cols"`
 	Rows int    `json:"rows"`
+	// Dir and Command are as in [tmuxctl.Program].
+	Dir     string   `json:"dir,omitempty"`
+	Command []string `json:"command,omitempty"`
 }
 
 // Removal says, if it is not empty, that a Machine's owner has yet to confirm.
@@ -52,6 +57,7 @@ func (s *Server) endpoints() map[string]endpoint {
 		"GET /api/v1/machines/{target}/capture":    {owner, http.StatusOK, maxJSON, capture},
 		"GET /api/v1/machines/{target}/transcript": {owner, http.StatusOK, maxJSON, transcript},
 		"GET /api/v1/machines/{target}/history":    {owner, http.StatusOK, maxJSON, history},
+		"POST /api/v1/machines/{target}/wait":      {owner, http.StatusOK, maxWaitRequest, wait},
 		"POST /api/v1/machines/{target}/send":      {owner, http.StatusNoContent, MaxSend, send},
 	}
 }
@@ -97,7 +103,8 @@ func newSession(ctx context.Context, c call) (any, error) {
 	if err := c.decode(&request); err != nil {
 		return nil, err
 	}
-	return c.machine.NewSession(ctx, request.Name, projection.Size{Cols: cmp.Or(request.Cols, 80), Rows: cmp.Or(request.Rows, 24)})
+	size := projection.Size{Cols: cmp.Or(request.Cols, 80), Rows: cmp.Or(request.Rows, 24)}
+	return c.machine.NewSession(ctx, request.Name, size, tmuxctl.Program{Dir: strings.TrimSpace(request.Dir), Command: request.Command})
 }
 
 func capture(ctx context.Context, c call) (any, error) {

@@ -23,11 +23,12 @@ type Identity struct {
 // Session is one row of the chooser.
 type Session struct {
 	Identity
-	Name     string    `json:"name"`
-	Windows  int       `json:"windows"`
-	Attached int       `json:"attached"`
-	Activity time.Time `json:"activity"`
-	Command  string    `json:"command"`
+	Name     string         `json:"name"`
+	Windows  int            `json:"windows"`
+	Attached int            `json:"attached"`
+	Activity time.Time      `json:"activity"`
+	Command  string         `json:"command"`
+	Pane     tmuxctl.PaneID `json:"pane"`
 }
 
 var serverShape = regexp.MustCompile(`^([\w-]{0,64}):([1-9]\d{0,8}):(\d{1,12})$`)
@@ -48,7 +49,7 @@ func parseServer(name string) (boot string, server tmuxctl.Server, err error) {
 }
 
 func (i *installation) session(server tmuxctl.Server, s tmuxctl.Session) Session {
-	return Session{Identity: Identity{s.ID, i.name(server)}, Name: s.Name, Windows: s.Windows, Activity: s.Activity, Command: s.Command}
+	return Session{Identity: Identity{s.ID, i.name(server)}, Name: s.Name, Windows: s.Windows, Activity: s.Activity, Command: s.Command, Pane: s.Pane}
 }
 
 // survey also checks the running server, which can be older than the binary.
@@ -100,12 +101,22 @@ func (h *Host) Sessions(ctx context.Context) ([]Session, error) {
 }
 
 // NewSession creates a session, and a server for it if none runs.
-func (h *Host) NewSession(ctx context.Context, name string, cols, rows int) (Session, error) {
+func (h *Host) NewSession(ctx context.Context, name string, cols, rows int, program tmuxctl.Program) (Session, error) {
 	install, state, err := h.survey(ctx)
 	if err != nil && !noServer(err) {
 		return Session{}, err
 	}
-	created, err := change(ctx, h, install.name(state.Server), anyServer, tmuxctl.NewSession(name, cols, rows))
+	if program.Dir != "" {
+		if program.Dir, err = h.directory(ctx, program.Dir); err != nil {
+			return Session{}, err
+		}
+	}
+	created, err := change(ctx, h, install.name(state.Server), anyServer, tmuxctl.NewSession(name, cols, rows, program))
+	if err == nil && created.Session.Fleeting && (program.Dir != "" || len(program.Command) > 0) {
+		// A second try would run the command again.
+		return Session{}, problem.New(problem.TmuxFailed,
+			"tmux started the session and ended it at once, since destroy-unattached is on. Turn that option off to use sessions from scripts.")
+	}
 	if err == nil && created.Session.Fleeting {
 		return h.newHeldSession(ctx, name, cols, rows)
 	}

@@ -39,12 +39,14 @@ type Machine struct {
 	quiescing atomic.Bool
 	attention *attention.Tracker
 	readings  readings
+	waits     waits
 	memory    projection.Memory
 
 	mu          sync.Mutex
 	open        map[tmuxhost.Identity]*shared
 	attachments map[*Attachment]struct{}
 	writer      *writer
+	sent        []sent
 	// lastWritten is the session whose control client may still hold a former writer's keys.
 	lastWritten *shared
 }
@@ -64,7 +66,8 @@ type shared struct {
 func New(ctx context.Context, host *tmuxhost.Host) *Machine {
 	return &Machine{
 		ctx: ctx, host: host, turn: make(chan struct{}, 1), work: semaphore.NewWeighted(allWork), attention: attention.New(tmuxhost.IsNative),
-		open: map[tmuxhost.Identity]*shared{}, attachments: map[*Attachment]struct{}{},
+		waits: waits{looking: semaphore.NewWeighted(1)},
+		open:  map[tmuxhost.Identity]*shared{}, attachments: map[*Attachment]struct{}{},
 	}
 }
 
@@ -74,7 +77,7 @@ func (m *Machine) Sessions(ctx context.Context) ([]tmuxhost.Session, error) {
 }
 
 // NewSession creates a session. That disturbs no writer, so it needs no control.
-func (m *Machine) NewSession(ctx context.Context, name string, size projection.Size) (tmuxhost.Session, error) {
+func (m *Machine) NewSession(ctx context.Context, name string, size projection.Size, program tmuxctl.Program) (tmuxhost.Session, error) {
 	name, err := cleanName(name)
 	if err != nil {
 		return tmuxhost.Session{}, err
@@ -83,7 +86,7 @@ func (m *Machine) NewSession(ctx context.Context, name string, size projection.S
 		return tmuxhost.Session{}, err
 	}
 	return working(m, func() (tmuxhost.Session, error) {
-		return m.host.NewSession(ctx, name, size.Cols, size.Rows)
+		return m.host.NewSession(ctx, name, size.Cols, size.Rows, program)
 	})
 }
 

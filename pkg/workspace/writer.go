@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"time"
 
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
@@ -136,7 +135,9 @@ func (m *Machine) send(ctx context.Context, name string, keys []byte, takeOver b
 			return err
 		}
 		defer m.resign(nil)
-		m.attention.Sent(target.Server, target.Pane, time.Now())
+		if err := m.noteSend(ctx, target); err != nil {
+			return err
+		}
 		return m.host.Send(ctx, target, keys)
 	})
 }
