@@ -111,9 +111,7 @@ func aim(node cdp.BackendNodeID) chromedp.Action[*Point] {
 func (p *Page) ClickAt(point Point) {
 	p.t.Helper()
 	if p.device.Touch {
-		Run(p, chromedp.TapXY(point.X, point.Y))
-		// The browser makes its click of a tap a moment later.
-		p.nextFrame()
+		p.Touch(point).Lift()
 		return
 	}
 	Run(p, chromedp.MouseClickXY(point.X, point.Y))

@@ -40,7 +40,7 @@ export function TopBar({ workspace }: { workspace: Workspace }) {
       </button>
       <button
         type="button"
-        class="page-link"
+        class="page-link spare"
         aria-current={onNodes ? "page" : undefined}
         onClick={() => workspace.showNodes()}
       >
@@ -54,7 +54,7 @@ export function TopBar({ workspace }: { workspace: Workspace }) {
       </nav>
       <Opener icon="search" label="Go to or run" keys={PALETTE_KEYS} opens={{ kind: "palette" }} />
       <Opener icon="settings" label="Settings" opens={{ kind: "settings" }} />
-      <button type="button" class="button quiet small" onClick={() => signOut()}>
+      <button type="button" class="button quiet small spare" onClick={() => signOut()}>
         <Icon name="signOut" />
         <span class="wide-only">Sign out</span>
       </button>

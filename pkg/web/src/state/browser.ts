@@ -1,6 +1,7 @@
 // What the browser tells us about itself, as signals.
-import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import { settings } from "./settings";
+import { fullHeight, keyboardUp, pageWidth } from "./viewport";
 
 export const pageVisible = signal(!document.hidden);
 document.addEventListener("visibilitychange", () => {
@@ -22,10 +23,20 @@ export const prefersLight = computed(() =>
 );
 prefersLight.subscribe((light) => {
   document.documentElement.style.colorScheme = light ? "light" : "dark";
+  // An installed app's title bar continues the top bar.
+  document.querySelector("meta[name=theme-color]")?.setAttribute("content", light ? "#f0eee9" : "#0c0d10");
 });
 
-/** A small touch screen, held either way. */
-export const isPhone = media("(pointer: coarse) and ((max-width: 600px) or (max-height: 500px))");
+export const isTouch = media("(pointer: coarse)");
+const isLow = computed(() => fullHeight.value <= 500);
+/** A small touch screen, held either way. A media query would take a tablet with its keyboard up for one. */
+export const isPhone = computed(() => isTouch.value && (pageWidth.value <= 600 || isLow.value));
+effect(() => {
+  const { classList } = document.documentElement;
+  classList.toggle("phone", isPhone.value);
+  classList.toggle("sideways", isPhone.value && isLow.value && pageWidth.value > fullHeight.value);
+  classList.toggle("keyboard-up", keyboardUp.value);
+});
 
 export const isApple = /Mac|iPhone|iPad/.test(navigator.platform);
 

@@ -14,12 +14,12 @@ import {
 } from "../api/frames";
 import type { Client, Machine, Session } from "../api/http";
 import type { Problem } from "../api/problem";
-import { viewportCells } from "../terminal/geometry";
 import { Pane, type PaneOwner } from "../terminal/pane";
 import { KeyTable } from "./key-table";
 import { Reattach } from "./reattach";
 import { TabMarks } from "./tab-marks";
 import { clearToast, showToast } from "./toast";
+import { wantedSize } from "./wanted-size";
 
 /** Keys that follow a refused one this closely are the rest of something whose start is lost. */
 const TYPING_PAUSE_MS = 1_000;
@@ -43,6 +43,8 @@ export interface TabOwner {
 const utf8 = new TextDecoder();
 let lastTabId = 0;
 
+const activeIn = (layout?: Layout) => layout?.panes.find((pane) => pane.active);
+
 /** One view of one session. It outlives its attachments, so that its last screen survives a detach. */
 export class Tab implements PaneOwner {
   readonly id = ++lastTabId;
@@ -58,7 +60,12 @@ export class Tab implements PaneOwner {
   readonly isWriter = computed(() => this.control.value === "yours");
   readonly name = computed(() => this.layout.value?.name ?? this.session.name);
   readonly shownWindow = computed(() => this.layout.value?.windows.find(({ id }) => id === this.layout.value?.window));
-  readonly activePane = computed(() => this.layout.value?.panes.find((pane) => pane.active));
+  /** The pane that a phone has turned to. It counts as the active one until tmux's changes. */
+  readonly lookingAt = signal<string | undefined>(undefined);
+  readonly activePane = computed(
+    () => this.layout.value?.panes.find(({ id }) => id === this.lookingAt.value) ?? activeIn(this.layout.value),
+  );
+  readonly wantedSize = wantedSize(this);
   /** The terminals of the layout's panes, by pane id. */
   readonly panes = new Map<string, Pane>();
 
@@ -131,7 +138,7 @@ export class Tab implements PaneOwner {
 
   takeControl(): void {
     this.taking = true;
-    this.attachment?.send({ type: "take", take_over: this.control.value === "held", ...viewportCells.value });
+    this.attachment?.send({ type: "take", take_over: this.control.value === "held", ...this.wantedSize.value });
     clearToast();
   }
 
@@ -146,7 +153,7 @@ export class Tab implements PaneOwner {
   }
 
   resizeToViewport(options: { fit?: boolean } = {}): void {
-    if (this.isWriter.value) this.attachment?.send({ type: "resize", ...viewportCells.value, ...options });
+    if (this.isWriter.value) this.attachment?.send({ type: "resize", ...this.wantedSize.value, ...options });
   }
 
   selectWindow(window: string): void {
@@ -204,7 +211,7 @@ export class Tab implements PaneOwner {
     // An observer may have been looking elsewhere than tmux, and means what they see.
     const window = this.shownWindow.value;
     if (window && !window.active) this.selectWindow(window.id);
-    if (pane && pane !== this.activePane.value?.id) this.selectPane(pane);
+    if (pane && pane !== activeIn(this.layout.value)?.id) this.selectPane(pane);
     return true;
   }
 
@@ -289,6 +296,7 @@ export class Tab implements PaneOwner {
       this.typed = false;
     }
     batch(() => {
+      if (activeIn(layout)?.id !== activeIn(this.layout.value)?.id) this.lookingAt.value = undefined;
       this.layout.value = layout;
       if (this.link.value.state !== "live") this.link.value = { state: "live" };
     });

@@ -3,7 +3,8 @@ import { computed, signal } from "@preact/signals";
 import { MAX_CELLS, MIN_CELLS } from "../api/frames";
 import type { Size } from "../api/http";
 import { pixelRatio } from "../state/browser";
-import { settings } from "../state/settings";
+import { FONT_SIZES, settings } from "../state/settings";
+import { clamp } from "./clamp";
 import { createTerminal } from "./create";
 
 const SMALLEST_READABLE_FONT = 9;
@@ -27,10 +28,22 @@ export function fontSizeToFit(window: Size): number {
   return Math.min(SMALLEST_READABLE_FONT, settings.fontSize.value);
 }
 
+/** The largest font, in quarter pixels, at which so many columns fit the viewport. */
+export function fontSizeToFitWidth(cols: number): number {
+  const widthPerPixel = cellBox(FONT_SIZES.usual).width / FONT_SIZES.usual;
+  const fontSize = Math.max(Math.floor((4 * viewportBox.value.width) / (cols * widthPerPixel)) / 4, 1);
+  // Where glyphs are hinted, their width is not in proportion.
+  return [0, 0.25, 0.5].map((less) => fontSize - less).find((size) => cellsInViewport(size).cols >= cols) ?? fontSize;
+}
+
 function cellsInViewport(fontSize: number): Size {
   const cell = cellBox(fontSize);
-  const clamp = (cells: number) => Math.min(Math.max(Math.floor(cells), MIN_CELLS), MAX_CELLS);
-  return { cols: clamp(viewportBox.value.width / cell.width), rows: clamp(viewportBox.value.height / cell.height) };
+  const { width, height } = viewportBox.value;
+  return { cols: clampCells(width / cell.width), rows: clampCells(height / cell.height) };
+}
+
+export function clampCells(cells: number): number {
+  return clamp(Math.floor(cells), MIN_CELLS, MAX_CELLS);
 }
 
 const measuredCells = new Map<string, Box>();

@@ -36,7 +36,8 @@ export interface PaneOwner {
  */
 export class Pane {
   readonly element = document.createElement("div");
-  private readonly live: Terminal;
+  /** It keeps the keyboard, also while the history is on top. */
+  readonly live: Terminal;
   private readonly feed: Feed;
   private readonly source: Source;
   private readonly bar = new BarHost(() => this.backToLive());
@@ -93,11 +94,6 @@ export class Pane {
     if (this.live.element) return;
     this.open(this.live, `Pane ${this.id}`);
     this.element.append(this.bar.element);
-  }
-
-  /** Keeps a phone's keyboard away while typing would be refused. */
-  setTypeable(typeable: boolean): void {
-    for (const { textarea } of this.terminals) textarea?.setAttribute("inputmode", typeable ? "text" : "none");
   }
 
   focus(): void {
@@ -274,7 +270,7 @@ export class Pane {
     const { theme, fontSize, screenReaderMode, macOptionIsMeta } = this.live.options;
     terminal.options = { theme, fontSize, screenReaderMode, macOptionIsMeta, scrollOnUserInput: false };
     this.open(terminal, `History of pane ${this.id}`);
-    terminal.textarea?.setAttribute("inputmode", this.live.textarea?.inputMode ?? "none");
+    terminal.textarea?.setAttribute("inputmode", this.live.textarea?.inputMode ?? "");
     terminal.element?.classList.add("history");
     this.element.prepend(terminal.element ?? "");
     const reader = new Reader(terminal, this.live, this.source, {

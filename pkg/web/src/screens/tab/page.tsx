@@ -1,10 +1,11 @@
 import { useLayoutEffect } from "preact/hooks";
-import { pageVisible } from "../../state/browser";
+import { isPhone, pageVisible } from "../../state/browser";
 import type { Tab } from "../../state/tab";
 import type { Workspace } from "../../state/workspace";
-import { viewportCells } from "../../terminal/geometry";
 import { terminalTheme } from "../../terminal/theme";
 import { Loading } from "../../ui/feedback";
+import { Switcher } from "../phone/switcher";
+import { TouchStage } from "../phone/touch-stage";
 import { Controls } from "./controls";
 import { Detached } from "./detached";
 import { ProgramCopy } from "./program-copy";
@@ -30,14 +31,14 @@ export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) 
         <Detached workspace={workspace} tab={tab} reason={link.reason} trying={link.state === "reattaching"} />
       ) : (
         <div class="session-bar">
-          <WindowBar tab={tab} />
+          {isPhone.value ? <Switcher tab={tab} /> : <WindowBar tab={tab} />}
           <PrefixMark tab={tab} />
           <VerbButtons tab={tab} />
           {layout && <TabMenu tab={tab} />}
           <Controls tab={tab} />
         </div>
       )}
-      {layout && <Stage tab={tab} layout={layout} />}
+      <TouchStage tab={tab}>{layout && <Stage tab={tab} layout={layout} />}</TouchStage>
       <ProgramCopy tab={tab} />
       <div class="overlay">
         {link.state === "attaching" && <Loading>Attaching…</Loading>}
@@ -50,7 +51,7 @@ export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) 
 /** Keeps the window at the viewport's size. A hidden tab is not rendered, so it never resizes. */
 function useWriterResize(tab: Tab): void {
   const sizing = tab.isWriter.value && pageVisible.value;
-  const { cols, rows } = viewportCells.value;
+  const { cols, rows } = tab.wantedSize.value;
   const layout = tab.layout.value;
   const fits = layout?.cols === cols && layout.rows === rows;
   // The server holds a size back while a native client is attached, so their leaving is a reason to ask again.

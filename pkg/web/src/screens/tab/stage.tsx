@@ -42,7 +42,6 @@ function PaneSlot({ tab, pane, info, fontSize }: { tab: Tab; pane: Pane; info: P
   useLayoutEffect(() => {
     if (host.current) pane.show(host.current, theme, fontSize);
   }, [pane, theme, fontSize]);
-  useLayoutEffect(() => pane.setTypeable(writer), [pane, writer]);
   // The writer's focus follows tmux. An observer's is placed once, so that their typing is refused visibly.
   const placed = useRef<Pane | undefined>(undefined);
   useLayoutEffect(() => {

@@ -1,0 +1,51 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { PaneInfo } from "../../api/frames";
+import type { Tab } from "../../state/tab";
+import { cellBox } from "../../terminal/geometry";
+import type { Pane } from "../../terminal/pane";
+import { terminalTheme } from "../../terminal/theme";
+import type { PaneView } from "./pane-view";
+import { followCursor } from "./surface";
+import type { TouchKeys } from "./touch-keys";
+
+interface Props {
+  tab: Tab;
+  info: PaneInfo;
+  pane: Pane;
+  view: PaneView;
+  keys: TouchKeys;
+}
+
+/** One pane, with all the room. */
+export function PhoneStage({ tab, info, pane, view, keys }: Props) {
+  const slot = useRef<HTMLDivElement>(null);
+  const theme = terminalTheme.value;
+  const fontSize = view.fontSize.value;
+  const writer = tab.isWriter.value;
+
+  useLayoutEffect(() => {
+    const others = [...(slot.current?.children ?? [])];
+    slot.current?.append(view.host);
+    pane.show(view.host, theme, fontSize);
+    // The focus moves before the last pane leaves, or the keyboard would close.
+    if (!document.activeElement?.closest(".compose, dialog[open]") && !others.includes(view.host)) pane.focus();
+    for (const other of others) if (other !== view.host) other.remove();
+  }, [pane, view, theme, fontSize]);
+  useLayoutEffect(() => followCursor(view, keys), [view, keys]);
+  // The pane that the writer sees is the one that verbs and scripts should mean.
+  useLayoutEffect(() => {
+    if (writer && !info.active) tab.selectPane(info.id);
+  }, [tab, writer, info.id, info.active]);
+
+  const cell = cellBox(fontSize);
+  const style = {
+    "--content-width": `${info.cols * cell.width}px`,
+    "--cell-height": `${cell.height}px`,
+  };
+  return (
+    <div class="stage one-pane">
+      <div ref={slot} class="pane active" style={style} />
+      {info.dead && <span class="badge">exited</span>}
+    </div>
+  );
+}

@@ -1,0 +1,46 @@
+package browser
+
+import (
+	"testing"
+
+	"github.com/chromedp/cdproto/page"
+
+	"github.com/owlmux/owlmux/qualification/rig"
+)
+
+func TestAPhoneSleepsAndWakes(t *testing.T) {
+	t.Parallel()
+	tmux := rig.NewTmux(t)
+	pane, received := tmux.NewRecorder("work", "")
+	server, _ := rig.NewLocalServer(t, tmux)
+	link := rig.NewProxy(t, "tcp", server.API.URL.Host)
+	p := Open(t, "http://"+link.Addr, Phone)
+	p.EnterKey(server.API.Key)
+	p.OpenSession("work")
+	p.TakeControl()
+	sleepThrough := func(event func()) {
+		Call(p, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: "frozen"})
+		event()
+		Call(p, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: "active"})
+	}
+
+	sleepThrough(func() { printTo(t, tmux, pane, " overnight") })
+	p.WaitScreen(tmux, pane, "overnight")
+	p.Click("Compose")
+	p.Insert("dictated at length")
+
+	// The network changes, and nothing tells the socket.
+	var resume func()
+	sleepThrough(func() { resume = link.Silence() })
+	p.Click("Send")
+	p.WaitText("Waiting for the server…")
+	p.WaitFor("region", "Detached")
+	rig.WantEqual(t, "the text that never arrived", focusedText(p), "dictated at length")
+
+	resume()
+	link.Cut()
+	p.Click("Reattach")
+	p.WaitFor("button", "Take control")
+	p.Click("Send")
+	rig.WaitReceived(t, received, "dictated at length\r")
+}
