@@ -15,7 +15,7 @@ export interface Command {
   /** The binding that does the same, whose key is shown if the user's tmux has one. */
   action?: Action;
   dangerous?: boolean;
-  run(): void;
+  run(): unknown;
 }
 
 function verb(tab: Tab, title: string, request: VerbRequest): Command {
@@ -126,6 +126,7 @@ export function pageCommands(workspace: Workspace): Command[] {
     },
     opens("Settings…", { kind: "settings" }),
     { ...opens("Keyboard shortcuts", { kind: "keys", tab }), action: "list_keys" },
+    { title: "Show the overview", run: () => workspace.showOverview() },
     { title: "Show Machines", run: () => workspace.showMachines() },
     { title: "Show nodes", run: () => workspace.showNodes() },
     { title: "Larger font", run: () => changeFontSize(1) },

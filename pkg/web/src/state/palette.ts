@@ -1,4 +1,5 @@
 // What the palette can find, and in what order.
+import { type Mark, sessionKey } from "../api/overview";
 import type { IconName } from "../ui/icons";
 import { type Command, keyboardCommands, pageCommands, tabCommands } from "./commands";
 import type { Workspace } from "./workspace";
@@ -9,14 +10,18 @@ export interface Entry extends Command {
   icon: IconName;
   /** Where it is, which is searched too. */
   place?: string;
+  mark?: Mark;
+  /** Listed only once something is typed. */
+  minor?: boolean;
 }
 
 export function paletteEntries(workspace: Workspace): Entry[] {
   const tab = workspace.shownTab.value;
+  const machines = workspace.machines.value.value ?? [];
   const commands = [...(tab ? [...tabCommands(tab).flat(), ...keyboardCommands(tab)] : []), ...pageCommands(workspace)];
   return [
     ...sessionEntries(workspace),
-    ...(workspace.machines.value.value ?? []).map(
+    ...machines.map(
       ({ id, name, online }): Entry => ({
         id,
         icon: "machine",
@@ -33,21 +38,53 @@ export function paletteEntries(workspace: Workspace): Entry[] {
         keys: command.keys ?? tab?.keyTable.describe(command.action),
       }),
     ),
+    ...machines
+      .filter(({ online }) => online)
+      .map(
+        (machine): Entry => ({
+          id: `new ${machine.id}`,
+          icon: "plus",
+          title: "New session",
+          place: machine.name,
+          minor: machine.id !== tab?.machine.id,
+          run: () => workspace.newSession(machine, "", new AbortController().signal),
+        }),
+      ),
   ];
 }
 
+/** Open tabs come first, and speak for their own sessions, being more recent than the overview. */
 function sessionEntries(workspace: Workspace): Entry[] {
-  return workspace.tabs.value.flatMap(({ machine, session, layout }) => {
-    const id = `${machine.id} ${session.server} ${session.id}`;
-    const windows = layout.value?.windows ?? [];
+  const open = workspace.tabs.value.map(({ machine, session, name, layout }) => ({
+    key: sessionKey(machine.id, session),
+    machine,
+    session: { ...session, name: name.value },
+    windows: layout.value?.windows ?? [],
+  }));
+  const marks = new Map(
+    workspace.overview.sessions.value.map(({ key, mark, window }) => [key, mark && { mark, window }]),
+  );
+  const listed = new Set<string>();
+  return [...open, ...workspace.overview.sessions.value].flatMap(({ key, machine, session, windows }): Entry[] => {
+    if (listed.has(key)) return [];
+    listed.add(key);
+    const needs = marks.get(key);
     return [
-      { id, icon: "prompt", title: session.name, place: machine.name, run: () => workspace.jumpTo(machine, session) },
-      ...(windows.length > 1 ? windows : []).map(
+      {
+        id: key,
+        icon: "prompt",
+        title: session.name,
+        place: machine.name,
+        mark: needs?.mark,
+        run: () => workspace.jumpTo(machine, session, needs?.window),
+      },
+      ...windows.map(
         (window): Entry => ({
-          id: `${id} ${window.id} ${window.index}`,
+          id: `${key} ${window.id} ${window.index}`,
           icon: "window",
           title: window.name,
           place: `window ${window.index} of ${session.name} · ${machine.name}`,
+          minor: windows.length < 2 || !workspace.shownTab.value?.shows(machine, session),
           run: () => workspace.jumpTo(machine, session, window.id),
         }),
       ),
@@ -58,7 +95,8 @@ function sessionEntries(workspace: Workspace): Entry[] {
 /** Keeps the entries that hold every word, those whose own title matches best first. */
 export function search(entries: Entry[], query: string): Entry[] {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const rank = ({ title, place }: Entry) => {
+  const rank = ({ title, place, minor }: Entry) => {
+    if (minor && words.length === 0) return 0;
     const name = title.toLowerCase();
     if (!words.every((word) => `${name} ${place?.toLowerCase() ?? ""}`.includes(word))) return 0;
     if (name === words.join(" ")) return Number.MAX_SAFE_INTEGER;

@@ -1,4 +1,4 @@
-import { useId, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useState } from "preact/hooks";
 import { asProblem } from "../../api/problem";
 import { closeModal } from "../../state/modal";
 import { type Entry, paletteEntries, search } from "../../state/palette";
@@ -9,11 +9,13 @@ import { VERBATIM } from "../../ui/field";
 import { Icon } from "../../ui/icons";
 import { Shortcut } from "../../ui/shortcut";
 import { useReveal } from "../../ui/use-reveal";
+import { SmallMark } from "../overview/mark";
 
 const MAX_SHOWN = 100;
 const MAX_QUERY = 256;
 
 export function Palette({ workspace }: { workspace: Workspace }) {
+  useLayoutEffect(() => workspace.overview.start(), [workspace]);
   const list = useId();
   const [query, setQuery] = useState("");
   // By id, so that an entry which arrives late cannot take the chosen one's place.
@@ -25,14 +27,14 @@ export function Palette({ workspace }: { workspace: Workspace }) {
     shown.findIndex(({ id }) => id === chosenId),
   );
 
-  function run(entry: Entry | undefined) {
+  async function run(entry: Entry | undefined) {
     if (!entry) return;
     closeModal();
     // The dialog must be gone first, or the focus could not move.
     document.querySelector("dialog")?.close();
     workspace.shownTab.value?.focusActivePane();
     try {
-      entry.run();
+      await entry.run();
     } catch (error) {
       showToast(asProblem(error).message);
     }
@@ -43,7 +45,7 @@ export function Palette({ workspace }: { workspace: Workspace }) {
     if (event.isComposing || (!step && event.key !== "Enter")) return;
     event.preventDefault();
     if (step) choose(shown.at((at + step) % shown.length)?.id);
-    else run(shown[at]);
+    else void run(shown[at]);
   }
 
   return (
@@ -102,6 +104,7 @@ function Option({ id, entry, chosen, choose, run }: OptionProps) {
     >
       <Icon name={entry.icon} />
       <span class="name">{entry.title}</span> <span class="name secondary">{entry.place}</span>
+      <SmallMark mark={entry.mark} />
       <Shortcut keys={entry.keys} />
     </div>
   );

@@ -1,13 +1,23 @@
 import type { Signal } from "@preact/signals";
-import { useId } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
 import { isApple } from "../../state/browser";
 import { closeModal } from "../../state/modal";
+import { notifying, setNotifications } from "../../state/notifications";
 import { changeFontSize, settings, THEMES } from "../../state/settings";
 import { Dialog } from "../../ui/dialog";
+import { Alert } from "../../ui/feedback";
 import { Icon } from "../../ui/icons";
 import { Toggle } from "../../ui/toggle";
 
+function bound(setting: Signal<boolean>) {
+  function onChange(on: boolean) {
+    setting.value = on;
+  }
+  return { on: setting.value, onChange };
+}
+
 export function SettingsDialog() {
+  const [fault, setFault] = useState<string | undefined>(undefined);
   return (
     <Dialog title="Settings" onClose={closeModal}>
       <div class="stack settings">
@@ -16,20 +26,27 @@ export function SettingsDialog() {
         <Toggle
           label="Reattach automatically"
           hint="A tab that loses its link returns by itself, as an observer."
-          setting={settings.reattach}
+          {...bound(settings.reattach)}
         />
         <Toggle
           label="Screen reader mode"
           hint="Panes are read aloud as they change."
-          setting={settings.screenReader}
+          {...bound(settings.screenReader)}
         />
         {isApple && (
           <Toggle
             label="Option is Meta"
             hint="Otherwise it types accents and symbols."
-            setting={settings.optionIsMeta}
+            {...bound(settings.optionIsMeta)}
           />
         )}
+        <Toggle
+          label="Notifications"
+          hint="When a session needs you. Every Machine is watched while this page is open."
+          on={notifying.value}
+          onChange={(on) => setNotifications(on).then(setFault)}
+        />
+        <Alert message={fault} />
         <div class="actions">
           <p class="progress">Kept in this browser.</p>
           <button type="button" class="button primary" onClick={closeModal}>

@@ -54,7 +54,7 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
           {trying && "Trying…"}
         </p>
         {isTransient(reason) && (
-          <Toggle label="Reattach automatically" setting={settings.reattach} onChange={automate} />
+          <Toggle label="Reattach automatically" on={settings.reattach.value} onChange={automate} />
         )}
         <OwnerLink workspace={workspace} problem={reason} />
         <button

@@ -33,9 +33,9 @@ export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) 
         <div class="session-bar">
           {isPhone.value ? <Switcher tab={tab} /> : <WindowBar tab={tab} />}
           <PrefixMark tab={tab} />
+          <Controls tab={tab} />
           <VerbButtons tab={tab} />
           {layout && <TabMenu tab={tab} />}
-          <Controls tab={tab} />
         </div>
       )}
       <TouchStage tab={tab}>{layout && <Stage tab={tab} layout={layout} />}</TouchStage>
