@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // AttachArgs returns the arguments that make tmux a control client of a
@@ -84,10 +85,15 @@ func BecomeLatest(id SessionID) Command[None] {
 	return effect(stepf("select-window -t %s", Quote(id.String()+":")))
 }
 
-// WatchPanes subscribes to what tmux otherwise changes in silence: a pane's
+// Glance returns text that changes with what tmux changes in silence: a pane's
 // process, command, death and remain-on-exit, a window's bell and the prefix.
-// tmux checks once a second and sends [SubscriptionChanged].
-func WatchPanes() Command[None] {
-	return effect(stepf("refresh-client -B %s",
-		Quote("panes:%*:#{pane_pid} #{pane_dead} #{window_bell_flag} #{remain-on-exit} #{prefix} #{prefix2} #{s/[\001-\037]/?/:pane_current_command}")))
+//
+// A subscription would say the same unasked, but up to 3.6 its timer crashes
+// tmux if it fires between the end of the session and the client's exit.
+func Glance(id SessionID) Command[string] {
+	const format = "#{pane_pid} #{pane_dead} #{window_bell_flag} #{remain-on-exit} #{prefix} #{prefix2} #{s/[\001-\037]/?/:pane_current_command}"
+	return Command[string]{
+		steps:  []step{stepf("list-panes -s -t %s -F %s", Quote(id.String()+":"), Quote(format))},
+		decode: func(r reply) (string, error) { return strings.Join(r.steps[0], "\n"), nil },
+	}
 }

@@ -49,7 +49,9 @@ func Act(a Action) Command[None] {
 	if err != nil {
 		return Command[None]{invalid: err}
 	}
-	return effect(step{text: text}).notifying()
+	command := effect(step{text: text}).notifying()
+	command.mayEnd = strings.HasPrefix(text, "kill-")
+	return command
 }
 
 func (a Action) command() (string, error) {

@@ -2,6 +2,7 @@ package projection
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"time"
 
@@ -9,11 +10,32 @@ import (
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
-// pollEvery is the rest between looks at a session whose output tmux cannot safely send.
-const pollEvery = 50 * time.Millisecond
+const (
+	// glanceEvery is how late a change that tmux does not announce can show.
+	glanceEvery = time.Second
+	// pollEvery is the rest between looks at a session whose output tmux cannot safely send.
+	pollEvery = 50 * time.Millisecond
+)
 
 var errBecameFragile = problem.New(problem.Detached,
 	"remain-on-exit was turned on, with which tmux 3.2a can crash while it sends output. The session still runs. Reattach, and it is shown in a way that is safe.")
+
+// watch has the session described again after a silent change.
+func (s *Session) watch(ctx context.Context, client *tmuxctl.Client) {
+	for last := ""; ; {
+		select {
+		case <-time.After(glanceEvery):
+		case <-ctx.Done():
+			return
+		}
+		if now, err := tmuxctl.Glance(s.id).Do(ctx, client); err == nil && now != last {
+			last = now
+			s.mu.Lock()
+			s.askAgain()
+			s.mu.Unlock()
+		}
+	}
+}
 
 // checkFragility refuses to go on with output that has become a danger.
 func checkFragility(state tmuxctl.SessionState) error {

@@ -101,9 +101,9 @@ func (s *Session) Run(ctx context.Context, client *tmuxctl.Client) error {
 	s.client = client
 	s.mu.Unlock()
 	defer s.memorize()
-	if err := tmuxctl.WatchPanes().Start(ctx, client, func(tmuxctl.None, error) {}); err != nil {
-		return err
-	}
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	go s.watch(watching, client)
 	if err := s.ReadBindings(ctx); err != nil {
 		return err
 	}

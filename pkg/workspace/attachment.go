@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -144,6 +145,9 @@ func (a *Attachment) wake() {
 
 // Refuse passes a problem on to [Attachment.Next].
 func (a *Attachment) Refuse(err error) {
+	if errors.Is(err, tmuxctl.ErrClosed) {
+		return // the attachment is about to end, with the session's fate
+	}
 	select {
 	case a.refusals <- err:
 	default:
