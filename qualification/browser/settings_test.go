@@ -10,16 +10,6 @@ import (
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
-// runCommand uses the palette.
-func runCommand(p *Page, query string) {
-	p.t.Helper()
-	p.Press('K', kb.ModifierCtrl)
-	p.WaitFor("combobox", "Machine, session, window or command")
-	p.Insert(query)
-	p.WaitFor("listbox", "Matches")
-	p.Type("\n")
-}
-
 func TestSettingsAndReservedKeys(t *testing.T) {
 	t.Parallel()
 	tmux := rig.NewTmux(t)
