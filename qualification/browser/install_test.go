@@ -8,8 +8,10 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
 
 	"github.com/owlmux/owlmux/pkg/web"
+	"github.com/owlmux/owlmux/qualification/rig"
 )
 
 func TestInstallableUnderAPath(t *testing.T) {
@@ -36,9 +38,26 @@ func TestInstallableUnderAPath(t *testing.T) {
 	waitEqual(p, "whether the worker controls the page", true, func() bool {
 		return Eval[bool](p, `() => !!navigator.serviceWorker.controller`)
 	})
+	clickNotification(p, home, "needs you")
 	p.Navigate(home)
 	server.Close()
 	if Eval[bool](p, `() => fetch(".").then(() => true, () => false)`) {
 		t.Fatal("the page is served without its server")
 	}
+}
+
+// clickNotification hands the worker the event, since nothing can click the system's notification, and awaits its message.
+func clickNotification(p *Page, home, data string) {
+	p.t.Helper()
+	Eval[chromedp.Void](p, `() => { navigator.serviceWorker.onmessage = ({ data }) => { window.told = JSON.stringify(data) } }`)
+	for _, target := range rig.Must(chromedp.Targets(p.ctx))(p.t) {
+		if target.URL == home+"sw.js" {
+			worker, detach := chromedp.NewContext(p.ctx, chromedp.WithTargetID(target.TargetID))
+			p.t.Cleanup(detach)
+			rig.Check(p.t, chromedp.Do(worker))
+			Eval[bool](&Page{t: p.t, ctx: worker}, `(data) => dispatchEvent(Object.assign(new Event("notificationclick"),
+				{ notification: { data, close() {} }, waitUntil: (work) => work.catch(() => {}) }))`, data)
+		}
+	}
+	waitEqual(p, "the worker's message", `{"type":"notification","data":"`+data+`"}`, func() string { return Eval[string](p, `() => window.told ?? ""`) })
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
 
 	"github.com/owlmux/owlmux/qualification/rig"
 )
@@ -15,6 +16,8 @@ func TestAPhoneSleepsAndWakes(t *testing.T) {
 	server, _ := rig.NewLocalServer(t, tmux)
 	link := rig.NewProxy(t, "tcp", server.API.URL.Host)
 	p := Open(t, "http://"+link.Addr, Phone)
+	// Timers stand still while a phone sleeps, so the routine ping may be far off when it wakes.
+	Eval[chromedp.Void](p, `() => { const after = setTimeout; setTimeout = (run, ms) => after(run, ms >= 8000 ? 1e9 : ms) }`)
 	p.EnterKey(server.API.Key)
 	p.OpenSession("work")
 	p.TakeControl()

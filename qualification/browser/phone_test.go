@@ -136,6 +136,11 @@ func TestOnAPhone(t *testing.T) {
 
 		tmux.Run("select-pane", "-t", right)
 		waitEqual(p, "the panes shown", right, shown)
+		split(left, "-v")
+		for _, layout := range []string{"tiled", "even-horizontal", "main-horizontal"} {
+			tmux.Run("select-layout", "-t", left, layout)
+			waitFillsPhone(p, tmux, right)
+		}
 		p.Resize(sideways)
 		waitFillsPhone(p, tmux, right)
 		p.Click("Session menu")
@@ -164,10 +169,10 @@ func TestOnAPhone(t *testing.T) {
 		rig.WantEqual(t, "the last key's bottom", edge(p, ".key-right", "bottom"), float64(Phone.Height-34))
 		size := tmux.WindowSize(pane)
 		lastRow := OnPane[int](p, pane, `({ rows }) => rows - 1`)
-		// A resize is asked for after a pause, and would by then be ahead of these keys.
-		typeAfterPause := func(line, output string) {
+		room := edge(p, ".viewport-gauge", "height")
+		typeUnderKeyboard := func(line, output string) {
 			t.Helper()
-			Eval[chromedp.Void](p, `() => new Promise((done) => setTimeout(done, 150))`)
+			rig.WantEqual(t, "the height that tmux is offered", edge(p, ".viewport-gauge", "height"), room)
 			p.Type(line)
 			p.WaitScreen(tmux, pane, output)
 			rig.WantEqual(t, "the size under the keyboard", tmux.WindowSize(pane), size)
@@ -177,7 +182,7 @@ func TestOnAPhone(t *testing.T) {
 		p.ClickAt(midPane)
 		hide := showKeyboard(p)
 		waitCellInView(p, pane, 2, 0)
-		typeAfterPause("seq 100\n", "100\n$")
+		typeUnderKeyboard("seq 100\n", "100\n$")
 		hide()
 		waitEqual(p, "whether a keyboard that was put away is still asked for", false, func() bool { return asksForKeyboard(p) })
 		waitCellInView(p, pane, 0, 0)
@@ -192,7 +197,7 @@ func TestOnAPhone(t *testing.T) {
 		}`
 		Eval[chromedp.Void](p, setViewport, Phone.Height-keyboardHeight, 100)
 		defer Eval[chromedp.Void](p, setViewport)
-		typeAfterPause("seq 7\n", "\n7\n$")
+		typeUnderKeyboard("seq 7\n", "\n7\n$")
 		rig.WantEqual(t, "the key bar's bottom", edge(p, ".key-bar", "bottom"), float64(Phone.Height-keyboardHeight+100))
 	})
 
@@ -217,8 +222,14 @@ func TestOnAPhone(t *testing.T) {
 		p.Commit(strings.Repeat("x", 150))
 		p.WaitScreen(tmux, pane, strings.Repeat("x", 150))
 		waitCellInView(p, pane, 152, 0)
+		p.Commit("needle")
 		p.Click("Ctrl-C")
 		waitCellInView(p, pane, 0, 1)
+		p.Click("Session menu")
+		p.Click("Search the history…")
+		p.Commit("needle")
+		waitCellInView(p, pane, 154, 0)
+		p.Click("Back to live")
 		p.Pinch(midPane, 300, 20)
 		waitCellInView(p, pane, 199, 0)
 		waitCellInView(p, pane, 0, 0)
@@ -237,6 +248,21 @@ func TestOnAPhone(t *testing.T) {
 			p.Pinch(midPane, pinch.from, pinch.to)
 			waitEqual(p, "the font size", pinch.font, func() float64 { return fontSize(p, pane) })
 			waitFillsPhone(p, tmux, pane)
+		}
+	})
+
+	t.Run("nothing is wider than a small phone", func(t *testing.T) {
+		p := onPhone(t, page, tmux, "other", tmux.Format("other:", "#{pane_id}"))
+		p.Resize(Device{Width: 320, Height: 568, Touch: true})
+		p.TakeControl()
+		p.Click("Compose")
+		p.Audit("composing")
+		for _, button := range []string{"Windows and panes: 0 bash", "Close", "Overview", "Nodes", "Machines"} {
+			p.Click(button)
+			rig.WantEqual(t, "the page's width after "+button, Eval[int](p, `() => document.getElementById("app").scrollWidth`), 320)
+			if p.Has("dialog", "Windows and panes") {
+				p.Audit("the switcher")
+			}
 		}
 	})
 

@@ -59,7 +59,9 @@ func TestTouchOnAPhone(t *testing.T) {
 		})
 		rig.WantEqual(t, "whether scrolling brought up the keyboard", asksForKeyboard(p), false)
 		p.Click("Enter")
-		waitEqual(p, "the first row after typing", live+1, top)
+		waitFillsPhone(p, tmux, pane)
+		first, _, _ := strings.Cut(tmux.Screen(pane), "\n")
+		waitEqual(p, "the first row after typing", first, func() string { return rowInView(p, pane, 0) })
 	})
 
 	t.Run("a program that takes the mouse", func(t *testing.T) {

@@ -11,7 +11,6 @@ export function TopBar({ workspace }: { workspace: Workspace }) {
   const onNodes = workspace.place.value.nodes;
   const onOverview = workspace.onOverview.value;
   const needy = workspace.attention.count.value;
-  const label = workspace.tabs.value.length > 0 ? "wide-only" : undefined;
   return (
     <header class="top-bar">
       <button
@@ -22,7 +21,7 @@ export function TopBar({ workspace }: { workspace: Workspace }) {
         onClick={() => workspace.showOverview()}
       >
         <Owl />
-        <span class={label}>Overview</span>
+        <span class="wide-only">Overview</span>
         {needy > 0 && (
           <span class="needy-count" aria-hidden="true">
             {needy}
@@ -36,7 +35,7 @@ export function TopBar({ workspace }: { workspace: Workspace }) {
         onClick={() => workspace.showMachines()}
       >
         <Icon name="machine" />
-        <span class={label}>Machines</span>
+        <span class="wide-only">Machines</span>
       </button>
       <button
         type="button"
@@ -45,7 +44,7 @@ export function TopBar({ workspace }: { workspace: Workspace }) {
         onClick={() => workspace.showNodes()}
       >
         <Icon name="nodes" />
-        <span class={label}>Nodes</span>
+        <span class="wide-only">Nodes</span>
       </button>
       <nav class="tabs strip" aria-label="Tabs">
         {workspace.tabs.value.map((tab) => (
@@ -69,7 +68,7 @@ function Opener({ icon, label, keys, opens }: { icon: IconName; label: string; k
   return (
     <button
       type="button"
-      class="button quiet small icon-only"
+      class={`button quiet small icon-only${opens.kind === "settings" ? " spare" : ""}`}
       aria-label={label}
       title={keys ? `${label} (${keys})` : label}
       onClick={open}

@@ -174,7 +174,8 @@ export class TouchTracker {
   }
 
   private mute(event: Event): void {
-    if (!this.muteMouse) return;
+    const byKeyboard = event.type === "click" && (event as MouseEvent).detail === 0;
+    if (!this.muteMouse || byKeyboard) return;
     event.preventDefault();
     event.stopPropagation();
   }

@@ -17,6 +17,8 @@ export function Dialog({ title, wide, dismissible, onClose, children }: DialogPr
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
+    // The first control may be at the end of one that is taller than the screen.
+    dialog?.scrollTo(0, 0);
     // Closing it, rather than only removing it, returns the focus to where it was.
     return () => dialog?.close();
   }, []);

@@ -44,7 +44,7 @@ export class PaneView implements Surface {
   pan(by: Point): number {
     const from = this.offset;
     const to = this.moveTo(from.x - by.x, from.y - by.y);
-    if (to.x !== from.x) this.follows.x = false;
+    if (to.x !== from.x || !this.pane.isLive()) this.follows.x = false;
     if (to.y !== from.y) this.follows.y = to.y >= this.overflow().height;
     return by.y + to.y - from.y;
   }
@@ -76,6 +76,7 @@ export class PaneView implements Surface {
   }
 
   followRow(): void {
+    if (this.follows.x && !this.pane.isLive()) this.centreMark();
     const { x, y } = this.offset;
     const { cursorY } = this.pane.terminal.buffer.active;
     if (!this.follows.y || !this.pane.isLive()) return void this.moveTo(x, y);
@@ -98,6 +99,15 @@ export class PaneView implements Surface {
     const least = cursor + margin - this.host.clientWidth;
     // Lines are read from their start, so that is preferred whenever the cursor is near enough.
     this.moveTo(least <= 0 ? 0 : clamp(x, least, cursor - margin), y);
+  }
+
+  /** In the history, the place to see is the match that was found, or copy mode's cursor. */
+  private centreMark(): void {
+    const mark = this.host.querySelector(".marks :is(.current, .cursor)")?.getBoundingClientRect();
+    if (!mark) return;
+    const room = this.host.getBoundingClientRect();
+    const across = mark.left < room.left || mark.right > room.right ? mark.left - room.left - room.width / 3 : 0;
+    this.moveTo(this.offset.x + across, this.offset.y + mark.top - room.top - room.height / 2);
   }
 
   /** The pane takes its size from this screen, so a pinch changes how much fits on it. */

@@ -111,9 +111,11 @@ function Handle({ pane, surface, room, end, cell }: HandleProps) {
   }
 
   const x = (end === "start" ? cell.left : cell.right) - room.left;
+  // At the screen's edge it turns inwards, to stay in reach.
+  const leftwards = end === "start" ? x > EDGE_PX : x > room.width - EDGE_PX;
   return (
     <div
-      class={`handle ${end}`}
+      class={`handle ${end}${leftwards ? " leftwards" : ""}`}
       aria-hidden="true"
       style={{ left: `${x}px`, top: `${cell.bottom - room.top}px` }}
       onPointerDown={grab}

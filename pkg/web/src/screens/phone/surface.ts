@@ -40,6 +40,12 @@ export function followCursor(view: Surface, keys: TouchKeys): () => void {
   // The keyboard has come or gone, or the phone was turned.
   const resized = new ResizeObserver(resume);
   resized.observe(view.host);
+  // A search moves its match as typing moves the cursor.
+  const listening = new AbortController();
+  const searched = ({ target }: Event) => (target as Element).closest(".history-bar") && resume();
+  for (const type of ["input", "keydown", "click"]) {
+    view.host.addEventListener(type, searched, { signal: listening.signal });
+  }
   const stopHearingKeys = effect(() => {
     if (keys.strokes.value > 0) typedAt = performance.now();
     untracked(resume);
@@ -47,6 +53,7 @@ export function followCursor(view: Surface, keys: TouchKeys): () => void {
   return () => {
     drawn.disconnect();
     resized.disconnect();
+    listening.abort();
     stopHearingKeys();
     clearTimeout(restTimer);
   };
