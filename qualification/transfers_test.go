@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -329,17 +331,23 @@ func (s *site) anotherTabTypes(t *testing.T) {
 	d.wantNoTrace()
 }
 
-func (s *site) keysPassAStuckTransfer(t *testing.T) {
-	d, pidFile := s.desk(t), filepath.Join(s.home.Dir, "pid")
-	s.home.Write(".bashrc", `case $BASH_EXECUTION_STRING in *sftp-server) echo $$ >`+pidFile+`; esac`)
-	defer s.home.Write(".bashrc", "")
-	upload := d.halfway(d.tab, 4*transfer.Window*transfer.Chunk)
+// stuck leaves an upload whose SFTP server has frozen.
+func (d desk) stuck() (upload *rig.Transfer, resume func()) {
+	pidFile := filepath.Join(d.home.Dir, "pid")
+	d.home.Write(".bashrc", `case $BASH_EXECUTION_STRING in *sftp-server) echo $$ >`+pidFile+`; esac`)
+	defer d.home.Write(".bashrc", "")
+	upload = d.halfway(d.tab, 4*transfer.Window*transfer.Chunk)
 	var server int
-	rig.Must(fmt.Sscan(string(rig.Must(os.ReadFile(pidFile))(t)), &server))(t)
-	rig.Check(t, syscall.Kill(server, syscall.SIGSTOP))
-	resume := func() { _ = syscall.Kill(server, syscall.SIGCONT) }
-	defer resume()
+	rig.Must(fmt.Sscan(string(rig.Must(os.ReadFile(pidFile))(d)), &server))(d)
+	rig.Check(d, syscall.Kill(server, syscall.SIGSTOP))
+	resume = sync.OnceFunc(func() { _ = syscall.Kill(server, syscall.SIGCONT) })
+	d.Cleanup(resume)
+	return upload, resume
+}
 
+func (s *site) keysPassAStuckTransfer(t *testing.T) {
+	d := s.desk(t)
+	upload, resume := d.stuck()
 	// Twice the window, which a client may not send, and the server must not keep.
 	for range 2*transfer.Window + 2 {
 		upload.Raw(api.FrameChunk, make([]byte, transfer.Chunk))
@@ -348,6 +356,15 @@ func (s *site) keysPassAStuckTransfer(t *testing.T) {
 	rig.WaitReceived(t, d.typed, "key")
 	resume()
 	d.wantFailed(upload.End(), problem.Invalid, "ahead")
+
+	// Left alone, it is given up after a minute.
+	if rig.Qualifying() {
+		d = s.desk(t)
+		upload, _ = d.stuck()
+		upload.Patience += time.Minute
+		d.wantFailed(upload.Send(noise(transfer.Chunk)).End(), problem.TransferFailed, "nothing moved")
+		d.wantNoTrace()
+	}
 }
 
 func (s *site) pastedPaths(t *testing.T) {

@@ -19,6 +19,8 @@ import (
 type Transfer struct {
 	// Ready is the event of that name, once it has come.
 	Ready transfer.Event
+	// Patience bounds the wait for each event.
+	Patience time.Duration
 
 	tab       *Tab
 	id        uint32
@@ -50,7 +52,7 @@ func (tab *Tab) routeTransfer(kind websocket.MessageType, frame []byte) bool {
 }
 
 func (tab *Tab) begin(kind byte, request any) *Transfer {
-	t := &Transfer{tab: tab, id: lastTransfer.Add(1), news: make(chan transferNews, 4*transfer.Window)}
+	t := &Transfer{Patience: Patience, tab: tab, id: lastTransfer.Add(1), news: make(chan transferNews, 4*transfer.Window)}
 	tab.transfers.Store(t.id, t)
 	t.Raw(kind, Must(json.Marshal(request))(tab.t))
 	t.next(io.Discard)
@@ -149,7 +151,7 @@ func (t *Transfer) next(into io.Writer) {
 		default:
 			Must(into.Write(news.chunk))(t.tab.t)
 		}
-	case <-time.After(Patience):
+	case <-time.After(t.Patience):
 		t.tab.t.Fatal("timed out waiting for news of a transfer")
 	}
 }
