@@ -5,12 +5,12 @@ import (
 	"time"
 )
 
-// clockFormat is the time on the server's host, which display-message gives through strftime.
-const clockFormat = "l:%s"
-
+// clock is the time on the server's host, which display-message gives through strftime.
 type clock struct{ now time.Time }
 
-func (c *clock) columns() []column { return []column{{clockFormat, &c.now}} }
+func (c *clock) columns() []column { return []column{{"l:%s", &c.now}} }
+
+var readClock = stepf("display-message -p %s", formatOf[clock]())
 
 // Placed is a pane, with its window and a session that holds that.
 type Placed struct {
@@ -56,7 +56,7 @@ func TakeCensus() Command[Census] {
 	return Command[Census]{
 		steps: []step{
 			stepf("display-message -p %s", formatOf[Server]()),
-			stepf("display-message -p %s", formatOf[clock]()),
+			readClock,
 			ifSessions("list-panes -a -F " + formatOf[Placed]()),
 			ifSessions("list-clients -F " + formatOf[Attached]()),
 		},

@@ -1,11 +1,15 @@
 package tmuxctl
 
+import (
+	"errors"
+	"time"
+)
+
 // Vitals tell cheaply whether a pane may have changed.
 type Vitals struct {
 	Server
-	// Now and Activity are in seconds on the server's clock. Activity is as in [Placed].
-	Now, Activity int
-	// Process is 0 if the pane is gone.
+	// Now and Activity are on the server's clock. Activity is as in [Placed].
+	Now, Activity         time.Time
 	Process               int
 	Cols, Height          int
 	History, HistoryLimit int
@@ -16,7 +20,7 @@ type Vitals struct {
 
 func (v *Vitals) columns() []column {
 	return append(v.Server.columns(), []column{
-		{clockFormat, &v.Now}, {"window_activity", &v.Activity}, {"pane_pid", &v.Process},
+		{"window_activity", &v.Activity}, {"pane_pid", &v.Process},
 		{"pane_width", &v.Cols}, {"pane_height", &v.Height}, {"history_size", &v.History}, {"history_limit", &v.HistoryLimit},
 		{"pane_dead", &v.Dead}, {"pane_dead_status", &v.ExitStatus},
 	}...)
@@ -25,19 +29,27 @@ func (v *Vitals) columns() []column {
 // Unchanged reports that the pane has had no output since earlier.
 func (v Vitals) Unchanged(earlier Vitals) bool {
 	v.Now = earlier.Now
-	return v == earlier && earlier.Activity < earlier.Now
+	return v == earlier && earlier.Activity.Before(earlier.Now)
 }
 
-func vitalsStep(pane PaneID) step {
-	return stepf("display-message -p -t %s %s", Quote(pane.String()), formatOf[Vitals]())
+// vitalsSteps list the pane. display-message would run without it, and 3.2a crashes on the time of a missing window.
+func vitalsSteps(pane PaneID) []step {
+	return []step{
+		stepf("list-panes -t %s -f %s -F %s", Quote(pane.String()), Quote("#{==:#{pane_id},"+pane.String()+"}"), formatOf[Vitals]()),
+		readClock,
+	}
+}
+
+func decodeVitals(r reply) (Vitals, error) {
+	v, err1 := parseOne[Vitals](r.steps[0])
+	clock, err2 := parseOne[clock](r.steps[1])
+	v.Now = clock.now
+	return v, errors.Join(err1, err2)
 }
 
 // ReadVitals describes a pane, in whichever session it is.
 func ReadVitals(pane PaneID) Command[Vitals] {
-	return Command[Vitals]{
-		steps:  []step{vitalsStep(pane)},
-		decode: func(r reply) (Vitals, error) { return parseOne[Vitals](r.steps[0]) },
-	}
+	return Command[Vitals]{steps: vitalsSteps(pane), decode: decodeVitals}
 }
 
 // Tail is the end of a pane's text, twice over, since joined lines do not say which rows they fill.
@@ -59,11 +71,11 @@ func ReadTail(pane PaneID, history int) Command[Tail] {
 		return s
 	}
 	return Command[Tail]{
-		steps: []step{capture(""), capture("J"), vitalsStep(pane)},
+		steps: append(vitalsSteps(pane), capture(""), capture("J")),
 		decode: func(r reply) (Tail, error) {
-			v, err := parseOne[Vitals](r.steps[2])
+			v, err := decodeVitals(r)
 			rows := max(v.Height+min(history, v.History), 0)
-			return Tail{v, r.steps[0][:min(rows, len(r.steps[0]))], r.steps[1]}, err
+			return Tail{v, r.steps[2][:min(rows, len(r.steps[2]))], r.steps[3]}, err
 		},
 	}
 }

@@ -43,7 +43,8 @@ type commands struct {
 
 func main() {
 	hostname, _ := os.Hostname()
-	parsed := kong.Parse(&commands{},
+	var all commands
+	parser := kong.Must(&all,
 		kong.Name("owlmux-server"),
 		kong.Description("The tmux sessions of all your machines, in a browser."),
 		kong.DefaultEnvars("OWLMUX"),
@@ -51,6 +52,8 @@ func main() {
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 		kong.Vars{"version": "owlmux-server " + version.String(), "data": defaultDataDir(), "hostname": hostname},
 	)
+	parsed, err := parser.Parse(all.Sessions.New.takeCommand(os.Args[1:]))
+	parser.FatalIfErrorf(err)
 	if err := parsed.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "owlmux-server:", describe(err))
 		if exit, ok := errors.AsType[exitError](err); ok {

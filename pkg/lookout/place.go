@@ -48,6 +48,8 @@ func inkOf(rows []string) []string {
 
 func sum(ink ...string) uint32 { return crc32.ChecksumIEEE([]byte(strings.Join(ink, "\n"))) }
 
+func screenStart(tail tmuxctl.Tail) int { return max(len(tail.Rows)-max(tail.Height, 0), 0) }
+
 // End is the place after all that a pane shows.
 func End(tail tmuxctl.Tail) Place {
 	ink := inkOf(tail.Rows)
@@ -56,7 +58,7 @@ func End(tail tmuxctl.Tail) Place {
 	for i := range ink {
 		old[i] = len(ink[i])
 	}
-	return placeAt(tail, ink, old, max(len(ink)-tail.Height, 0), []byte(all[max(len(all)-endingInk, 0):]))
+	return placeAt(tail, ink, old, screenStart(tail), []byte(all[max(len(all)-endingInk, 0):]))
 }
 
 func placeAt(tail tmuxctl.Tail, ink []string, old []int, first int, ending []byte) Place {
@@ -147,7 +149,7 @@ func (p Place) findEnding(ink string) int {
 
 // advance leaves behind the history that has been searched, if the rows there can be known again.
 func (p Place) advance(tail tmuxctl.Tail, ink []string, old []int) Place {
-	screen := max(len(ink)-tail.Height, 0)
+	screen := screenStart(tail)
 	firstNew := 0
 	for firstNew < screen && old[firstNew] == len(ink[firstNew]) {
 		firstNew++

@@ -26,9 +26,9 @@ func (p *Place) Search(tail tmuxctl.Tail, pattern *regexp.Regexp) (_ *Match, dee
 	}
 	*p = p.advance(tail, ink, old)
 	lines := newLines(tail.Lines, ink, old)
-	// Spaces at a line's end may be padding, or a prompt's.
-	for _, cutset := range []string{" \t", ""} {
-		if match := find(lines, cutset, pattern); match != nil {
+	// Spaces at a line's end may be padding, a prompt's one, or both.
+	for _, spaces := range []string{"", " "} {
+		if match := find(lines, spaces, pattern); match != nil {
 			return match, true
 		}
 	}
@@ -74,14 +74,17 @@ func newLines(joined, ink []string, old []int) (lines []line) {
 	return lines[:inked]
 }
 
-func find(lines []line, cutset string, pattern *regexp.Regexp) *Match {
+func find(lines []line, spaces string, pattern *regexp.Regexp) *Match {
 	var all strings.Builder
 	var stale [][2]int
 	for _, l := range lines {
 		if l.newFrom > 0 {
 			stale = append(stale, [2]int{all.Len(), all.Len() + l.newFrom})
 		}
-		all.WriteString(strings.TrimRight(l.text, cutset))
+		trimmed := strings.TrimRight(l.text, " \t")
+		if all.WriteString(trimmed); trimmed != l.text {
+			all.WriteString(spaces)
+		}
 		all.WriteByte('\n')
 	}
 	text := strings.TrimSuffix(all.String(), "\n")
@@ -111,5 +114,5 @@ func describe(text string, at []int) *Match {
 
 // Digest changes whenever a pane's screen does, or its history grows.
 func Digest(tail tmuxctl.Tail) uint32 {
-	return sum(tail.Rows[max(len(tail.Rows)-tail.Height, 0):]...) + uint32(tail.History)
+	return sum(tail.Rows[screenStart(tail):]...) + uint32(tail.History)
 }

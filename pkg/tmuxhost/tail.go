@@ -9,7 +9,7 @@ import (
 
 var errPaneReplaced = problem.New(problem.NotFound, "tmux has restarted on this Machine, so this pane is gone. List the sessions to see what exists.")
 
-// Vitals describes a pane. They are not to be trusted further than to compare them with a [tmuxctl.Tail]'s.
+// Vitals describes the pane of that id, in whichever run of tmux.
 func (h *Host) Vitals(ctx context.Context, pane tmuxctl.PaneID) (tmuxctl.Vitals, error) {
 	return run(ctx, h, existingServer, tmuxctl.ReadVitals(pane))
 }

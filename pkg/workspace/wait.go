@@ -26,7 +26,7 @@ const (
 )
 
 var waitsOpen = promauto.NewGauge(prometheus.GaugeOpts{
-	Name: "owlmux_pane_waits", Help: "Waits under way on Machines that this node owns.",
+	Name: "owlmux_pane_waits", Help: "Waits that are more than one look, on Machines that this node owns.",
 })
 
 // waits is what a Machine's waits share.
@@ -59,8 +59,10 @@ func (m *Machine) Wait(ctx context.Context, request WaitRequest) (WaitResult, er
 	if m.waits.open.Add(1) > maxWaits {
 		return WaitResult{}, problem.New(problem.TooLarge, "A Machine serves %d waits at once. Let some end first.", maxWaits)
 	}
-	waitsOpen.Inc()
-	defer waitsOpen.Dec()
+	if request.Timeout > 0 {
+		waitsOpen.Inc()
+		defer waitsOpen.Dec()
+	}
 
 	start := time.Now()
 	w := &wait{machine: m, pattern: pattern, quiet: request.Quiet.duration()}
