@@ -79,6 +79,13 @@ func TestScripts(t *testing.T) {
 
 func newSessionIsAsAsked(s script) {
 	t, tmux := s.t, s.tmux
+	// An old tmux prefers the size of any native client.
+	native := tmux.AttachNative("first", 80, 24)
+	defer func() {
+		native.Run("kill-server")
+		// A detach in the instant of the next test's attach could crash tmux.
+		rig.Eventually(t, "the native client leaves", func() bool { return tmux.Run("list-clients", "-F", "#{?client_control_mode,,x}") == "" })
+	}()
 	const odd = `it's #{pid} ##[x] #(touch ran) $HOME;`
 	dir := filepath.Join(rig.Must(filepath.EvalSymlinks(tmux.Dir))(t), odd)
 	rig.Check(t, os.Mkdir(dir, 0o700))

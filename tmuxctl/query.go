@@ -24,6 +24,7 @@ type Session struct {
 	ID              SessionID
 	Name            string
 	Windows         int
+	Cols, Rows      int // of the current window
 	Activity        time.Time
 	Prefix, Prefix2 string
 	RepeatMS        int
@@ -38,7 +39,7 @@ func (s *Session) columns() []column {
 	return []column{
 		{"session_id", &s.ID}, {"session_name", &s.Name}, {"session_windows", &s.Windows},
 		{"window_activity", &s.Activity}, {"pane_id", &s.Pane}, {"pane_current_command", &s.Command},
-		{"pane_dead", &s.Dead}, {"pane_synchronized", &s.Synchronized},
+		{"window_width", &s.Cols}, {"window_height", &s.Rows}, {"pane_dead", &s.Dead}, {"pane_synchronized", &s.Synchronized},
 		{"prefix", &s.Prefix}, {"prefix2", &s.Prefix2}, {"repeat-time", &s.RepeatMS},
 		{"m/r:^(1|on|keep-group)$,#{destroy-unattached}", &s.Fleeting},
 	}

@@ -11,8 +11,8 @@ type sessionsNew struct {
 	Machine string `arg:"" help:"The Machine."`
 	Name    string `arg:"" optional:"" help:"The session's name, which tmux otherwise picks."`
 	Dir     string `help:"The directory on the Machine to start in. A relative one is from the account's home."`
-	Cols    int    `default:"80" help:"The window's width."`
-	Rows    int    `default:"24" help:"The window's height."`
+	Cols    int    `help:"The window's width, usually 80."`
+	Rows    int    `help:"The window's height, usually 24."`
 	connection
 	// command follows "--", which kong would drop, and with it the difference between a name and a command.
 	command []string

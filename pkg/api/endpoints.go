@@ -103,7 +103,7 @@ func newSession(ctx context.Context, c call) (any, error) {
 	if err := c.decode(&request); err != nil {
 		return nil, err
 	}
-	size := projection.Size{Cols: cmp.Or(request.Cols, 80), Rows: cmp.Or(request.Rows, 24)}
+	size := projection.Size{Cols: request.Cols, Rows: request.Rows}
 	return c.machine.NewSession(ctx, request.Name, size, tmuxctl.Program{Dir: strings.TrimSpace(request.Dir), Command: request.Command})
 }
 

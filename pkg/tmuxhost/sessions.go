@@ -23,12 +23,13 @@ type Identity struct {
 // Session is one row of the chooser.
 type Session struct {
 	Identity
-	Name     string         `json:"name"`
-	Windows  int            `json:"windows"`
-	Attached int            `json:"attached"`
-	Activity time.Time      `json:"activity"`
-	Command  string         `json:"command"`
-	Pane     tmuxctl.PaneID `json:"pane"`
+	Name       string         `json:"name"`
+	Windows    int            `json:"windows"`
+	Attached   int            `json:"attached"`
+	Activity   time.Time      `json:"activity"`
+	Command    string         `json:"command"`
+	Pane       tmuxctl.PaneID `json:"pane"`
+	cols, rows int
 }
 
 var serverShape = regexp.MustCompile(`^([\w-]{0,64}):([1-9]\d{0,8}):(\d{1,12})$`)
@@ -49,7 +50,7 @@ func parseServer(name string) (boot string, server tmuxctl.Server, err error) {
 }
 
 func (i *installation) session(server tmuxctl.Server, s tmuxctl.Session) Session {
-	return Session{Identity: Identity{s.ID, i.name(server)}, Name: s.Name, Windows: s.Windows, Activity: s.Activity, Command: s.Command, Pane: s.Pane}
+	return Session{Identity: Identity{s.ID, i.name(server)}, Name: s.Name, Windows: s.Windows, Activity: s.Activity, Command: s.Command, Pane: s.Pane, cols: s.Cols, rows: s.Rows}
 }
 
 // survey also checks the running server, which can be older than the binary.
@@ -121,6 +122,21 @@ func (h *Host) NewSession(ctx context.Context, name string, cols, rows int, prog
 		return h.newHeldSession(ctx, name, cols, rows)
 	}
 	return install.session(created.Server, created.Session), err
+}
+
+// Fit gives a new session the size that it was created with. Up to 3.3a, tmux
+// takes another client's in its place, and only a client can resize a window
+// without setting an option. If this fails, the session has ended or is usable as it is.
+func (h *Host) Fit(ctx context.Context, session Session, cols, rows int) {
+	if session.cols == cols && session.rows == rows {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	if control, err := h.Attach(ctx, session.Identity, func(tmuxctl.Notification) {}); err == nil {
+		defer control.Detach()
+		_, _ = tmuxctl.SetSize(cols, rows).Do(ctx, control.Client)
+	}
 }
 
 var (

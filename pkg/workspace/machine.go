@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -82,11 +83,17 @@ func (m *Machine) NewSession(ctx context.Context, name string, size projection.S
 	if err != nil {
 		return tmuxhost.Session{}, err
 	}
+	insist := size != projection.Size{}
+	size.Cols, size.Rows = cmp.Or(size.Cols, 80), cmp.Or(size.Rows, 24)
 	if err := size.Validate(); err != nil {
 		return tmuxhost.Session{}, err
 	}
 	return working(m, func() (tmuxhost.Session, error) {
-		return m.host.NewSession(ctx, name, size.Cols, size.Rows, program)
+		session, err := m.host.NewSession(ctx, name, size.Cols, size.Rows, program)
+		if err == nil && insist {
+			m.host.Fit(ctx, session, size.Cols, size.Rows)
+		}
+		return session, err
 	})
 }
 
