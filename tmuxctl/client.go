@@ -8,14 +8,10 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"time"
 )
 
 // maxInFlight is how many commands may await their replies before Start waits.
 const maxInFlight = 1024
-
-// exitGrace is many times what a tmux client takes to exit.
-const exitGrace = 250 * time.Millisecond
 
 // ErrClosed says that the connection ended. A command that was already written
 // may or may not have run.
@@ -83,7 +79,7 @@ func (cmd Command[T]) Start(ctx context.Context, c *Client, done func(T, error))
 	if cmd.invalid != nil {
 		return cmd.invalid
 	}
-	return c.send(ctx, cmd.steps, cmd.notifies, cmd.mayEnd, func(r reply, err error) {
+	return c.send(ctx, cmd.steps, cmd.notifies, func(r reply, err error) {
 		var result T
 		if err == nil {
 			result, err = cmd.decode(r)
@@ -114,7 +110,7 @@ func (cmd Command[T]) Do(ctx context.Context, c *Client) (T, error) {
 	}
 }
 
-func (c *Client) send(ctx context.Context, steps []step, notifies, mayEnd bool, finish func(reply, error)) error {
+func (c *Client) send(ctx context.Context, steps []step, notifies bool, finish func(reply, error)) error {
 	// An early command can overtake the attach.
 	err := c.WaitAttached(ctx)
 	if err != nil {
@@ -137,26 +133,13 @@ func (c *Client) send(ctx context.Context, steps []step, notifies, mayEnd bool, 
 		leaveGate()
 	}
 	err = c.write(plan(steps, func(r reply, err error) {
-		if mayEnd {
-			go c.afterExit(release)
-		} else {
-			release()
-		}
+		release()
 		finish(r, err)
 	}))
 	if err != nil {
 		release()
 	}
 	return err
-}
-
-// afterExit gives a client whose session may have ended the time to go, which tmux also announces.
-func (c *Client) afterExit(then func()) {
-	select {
-	case <-c.done:
-	case <-time.After(exitGrace):
-	}
-	then()
 }
 
 func (c *Client) write(requests []*request) error {

@@ -13,7 +13,6 @@ type Command[T any] struct {
 	steps    []step
 	decode   func(reply) (T, error)
 	notifies bool  // tmux tells every control client about it; see Gate
-	mayEnd   bool  // it can end the session, and so this client
 	invalid  error // bad arguments, reported in place of running
 }
 

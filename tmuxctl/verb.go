@@ -49,9 +49,7 @@ func Act(a Action) Command[None] {
 	if err != nil {
 		return Command[None]{invalid: err}
 	}
-	command := effect(step{text: text}).notifying()
-	command.mayEnd = strings.HasPrefix(text, "kill-")
-	return command
+	return effect(step{text: text}).notifying()
 }
 
 func (a Action) command() (string, error) {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -71,6 +72,9 @@ func (h *Host) attach(ctx context.Context, install *installation, gate *tmuxctl.
 	if err := h.settle(ctx); err != nil {
 		return nil, err
 	}
+	if err := h.awaitOrphans(ctx); err != nil {
+		return nil, err
+	}
 
 	for i, arg := range args {
 		args[i] = target.Quote(arg)
@@ -84,11 +88,10 @@ func (h *Host) attach(ctx context.Context, install *installation, gate *tmuxctl.
 	if err != nil {
 		return nil, err
 	}
-	h.mu.Lock()
-	h.labels[label] = true
-	h.mu.Unlock()
-
 	c := &Control{tmuxctl.NewClient(process, gate, notify), h, gate, process, label}
+	h.mu.Lock()
+	h.controls[label] = c
+	h.mu.Unlock()
 	if err := c.WaitAttached(ctx); err != nil {
 		c.leave()
 		return nil, err
@@ -118,7 +121,7 @@ func (c *Control) leave() {
 	h := c.host
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	delete(h.labels, c.label)
+	delete(h.controls, c.label)
 	h.settled = h.settled && seen
 }
 
@@ -130,7 +133,7 @@ func (h *Host) noteClients(clients []tmuxctl.Attached) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.settled = h.settled || !slices.ContainsFunc(clients, func(c tmuxctl.Attached) bool {
-		return strings.HasPrefix(c.Term, h.labelStem()) && !h.labels[c.Term]
+		return strings.HasPrefix(c.Term, h.labelStem()) && h.controls[c.Term] == nil
 	})
 }
 
@@ -151,4 +154,31 @@ func (h *Host) settle(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// awaitOrphans waits for our own clients whose session has ended. They exit by
+// themselves, outside the gate, and tmux announces that like any other detach.
+func (h *Host) awaitOrphans(ctx context.Context) error {
+	h.mu.Lock()
+	orphans := maps.Clone(h.controls)
+	h.mu.Unlock()
+	if len(orphans) == 0 {
+		return nil
+	}
+	_, state, err := h.survey(ctx)
+	if err != nil && !noServer(err) {
+		return err
+	}
+	for _, client := range state.Clients {
+		delete(orphans, client.Term)
+	}
+	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
+	defer cancel()
+	for _, orphan := range orphans {
+		select {
+		case <-orphan.Done():
+		case <-ctx.Done():
+		}
+	}
+	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"strconv"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -88,4 +90,24 @@ func TestAttachWaitsForAnEarlierOwnersClient(t *testing.T) {
 	if together := tmux.Format("s", "#{@together}"); together != "1" {
 		t.Fatalf("%s clients were attached together", together)
 	}
+}
+
+func TestAttachWaitsForAClientWhoseSessionEnded(t *testing.T) {
+	tmux := rig.NewTmux(t)
+	tmux.NewSession("a", "cat")
+	tmux.NewSession("b", "cat")
+	host := newHost(t, tmux, "a", new(tmuxhost.Gates))
+	sessions := rig.Must(host.Sessions(t.Context()))(t)
+	orphan := rig.Must(host.Attach(t.Context(), sessions[0].Identity, ignore))(t)
+	defer orphan.Detach()
+	pid := rig.Must(strconv.Atoi(tmux.Run("list-clients", "-F", "#{client_pid}")))(t)
+	rig.Check(t, syscall.Kill(pid, syscall.SIGSTOP))
+	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
+	tmux.Run("kill-session", "-t", "a", ";",
+		"set-hook", "-g", "client-attached", "set -ga @order attached,", ";", "set-hook", "-g", "client-detached", "set -ga @order left,", ";",
+		"set-hook", "-g", "after-list-sessions", fmt.Sprintf("run-shell -b 'sleep 0.3; kill -CONT %d'", pid))
+
+	control := rig.Must(host.Attach(t.Context(), sessions[1].Identity, ignore))(t)
+	defer control.Detach()
+	rig.WantEqual(t, "the order", tmux.Format("b", "#{@order}"), "left,attached,")
 }

@@ -42,8 +42,8 @@ type Host struct {
 
 	mu      sync.Mutex
 	install *installation
-	// labels are those of our control clients that are attached, or about to be.
-	labels map[string]bool
+	// controls are our clients that are attached, or about to be, by label.
+	controls map[string]*Control
 	// settled says that no other client of this Machine can still be leaving.
 	settled bool
 }
@@ -52,7 +52,7 @@ type Host struct {
 func New(shell *target.Target, config Config, gates *Gates) *Host {
 	return &Host{
 		shell: shell, config: config, gates: gates,
-		commands: make(chan struct{}, maxCommands), labels: map[string]bool{},
+		commands: make(chan struct{}, maxCommands), controls: map[string]*Control{},
 	}
 }
 
