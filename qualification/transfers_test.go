@@ -42,6 +42,8 @@ type desk struct {
 func newSite(t testing.TB) *site {
 	cluster := rig.NewCluster(t, 2)
 	s := &site{owner: cluster.Nodes[0], ingress: cluster.Nodes[1], tmux: rig.NewTmux(t), home: rig.NewHome(t, "bash")}
+	// tmux 3.7 starts no pane in the right directory once its own is gone, so it gets one that lasts.
+	s.tmux.NewShell("other")
 	m := s.owner.AddMachine("box", s.tmux)
 	s.relayLink = rig.NewProxy(t, "tcp", s.owner.API.URL.Host)
 	m.Home, m.ServerURL = s.home, "http://"+s.relayLink.Addr
@@ -111,6 +113,19 @@ func (d desk) roundTrip(name, content string) {
 	got, last := d.tab.Download(d.pane, name)
 	d.wantDone(last)
 	rig.WantEqual(d, "the download is identical", got == content, true)
+}
+
+// setBashrc applies from the next transfer on: a cancelled one takes the warm SFTP session with it.
+func (d desk) setBashrc(text string) {
+	download := d.tab.BeginDownload(d.pane, "/bin/sh")
+	download.Raw(api.FrameCancel, nil)
+	d.wantFailed(download.End(), problem.Cancelled, "cancelled")
+	d.home.Write(".bashrc", text)
+}
+
+// beforeSFTP is a line of .bashrc that leaves other commands alone.
+func beforeSFTP(command string) string {
+	return "case $BASH_EXECUTION_STRING in *sftp-server) " + command + "; esac\n"
 }
 
 // halfway leaves an upload of this size with one chunk written.
@@ -250,7 +265,7 @@ func (s *site) screenshotIsPrivate(t *testing.T) {
 }
 
 func (s *site) observerTouchesNothing(t *testing.T) {
-	d, other := s.desk(t), s.tmux.NewShell("other")
+	d, other := s.desk(t), s.tmux.Format("other:", "#{pane_id}")
 	for _, node := range []*rig.Server{s.owner, s.ingress} {
 		observer := node.In(t).Attach("box", d.session)
 		upload := observer.BeginUpload(d.pane, false, transfer.File{Name: "x", Size: 1})
@@ -334,7 +349,7 @@ func (s *site) anotherTabTypes(t *testing.T) {
 // stuck leaves an upload whose SFTP server has frozen.
 func (d desk) stuck() (upload *rig.Transfer, resume func()) {
 	pidFile := filepath.Join(d.home.Dir, "pid")
-	d.home.Write(".bashrc", `case $BASH_EXECUTION_STRING in *sftp-server) echo $$ >`+pidFile+`; esac`)
+	d.setBashrc(beforeSFTP("echo $$ >" + pidFile))
 	defer d.home.Write(".bashrc", "")
 	upload = d.halfway(d.tab, 4*transfer.Window*transfer.Chunk)
 	var server int
@@ -410,19 +425,20 @@ func (s *site) notDownloadable(t *testing.T) {
 }
 
 func (s *site) startUpFiles(t *testing.T) {
-	defer s.home.Write(".bashrc", "")
 	d := s.desk(t)
 	for name, bashrc := range map[string]string{
 		"chatty":    `echo Welcome; printf '\0\0\0\5\2no newline'; head -c 3000000 /dev/zero >&2; cd /`,
-		"takesOver": `case $BASH_EXECUTION_STRING in *sftp-server) exec cat >/dev/null; esac`,
+		"takesOver": beforeSFTP("exec cat >/dev/null"),
 	} {
-		s.home.Write(".bashrc", bashrc)
+		d.setBashrc(beforeSFTP("echo >>~/"+name) + bashrc)
 		d.roundTrip(name, "content")
 	}
+	rig.WantEqual(t, "start-ups for two transfers", string(rig.Must(os.ReadFile(filepath.Join(s.home.Dir, "chatty")))(t)), "\n")
 
 	// A limit on a file's size fails a write just as a full disk does.
-	s.home.Write(".bashrc", `trap '' XFSZ; ulimit -f 64`)
 	d = s.desk(t)
+	d.setBashrc(`trap '' XFSZ; ulimit -f 64`)
+	defer d.setBashrc("")
 	d.wantFailed(d.tab.Upload(d.pane, "x", noiseText(200_000)), problem.TransferFailed, "disk is full")
 	d.wantNoTrace()
 }

@@ -86,7 +86,7 @@ func (d *Download) absolute(j *job, name string) (string, error) {
 	}
 	if name == "~" || strings.HasPrefix(name, "~/") {
 		// SFTP's own directory is wherever a start-up file left it.
-		home, err := j.Account.Run(j.ctx, `printf %s "$HOME"`)
+		home, err := j.Account.login.Run(j.ctx, `printf %s "$HOME"`)
 		return string(home.Stdout) + name[1:], err
 	}
 	directory, err := j.Directory(j.ctx, *d.request.Pane)
@@ -118,11 +118,12 @@ func (d *Download) send(j *job, name string, info fs.FileInfo) error {
 	if err := checkKind(name, info); err != nil {
 		return err
 	}
-	// The file closes with the session.
 	file, err := j.files.Open(name)
 	if err != nil {
 		return err
 	}
+	// Its answer is worth no round trip.
+	defer func() { go file.Close() }()
 	source, size := io.ReaderAt(file), info.Size()
 	if size < Chunk {
 		// The files of /proc and /sys claim to be empty, or one page long.

@@ -14,7 +14,6 @@ import (
 	"github.com/pkg/sftp"
 
 	"github.com/owlmux/owlmux/pkg/problem"
-	"github.com/owlmux/owlmux/pkg/target"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
@@ -66,7 +65,7 @@ type Client interface {
 
 // Place is where a transfer happens.
 type Place struct {
-	Account *target.Target
+	Account *Account
 	// Directory returns a pane's working directory, or nothing if that is unknown.
 	Directory func(context.Context, tmuxctl.PaneID) (string, error)
 }
@@ -78,8 +77,8 @@ type job struct {
 	client Client
 	stall  *time.Timer
 	files  *sftp.Client
-	// over is closed later than ctx, once the job has had its time to clean up.
-	over <-chan struct{}
+	// over ends later than ctx, once the job has had its time to clean up.
+	over context.Context
 }
 
 func (j *job) moved() { j.stall.Reset(stallTimeout) }
@@ -94,18 +93,11 @@ func run(ctx context.Context, place Place, client Client, work func(*job) error)
 	j := &job{Place: place, ctx: ctx, client: client, stall: time.AfterFunc(stallTimeout, func() { stop(errStalled) })}
 	defer j.stall.Stop()
 
-	// The session outlives ctx, for cleaning up.
-	session, hangUp := context.WithCancel(context.Background())
-	defer hangUp()
-	j.over = session.Done()
+	over, end := context.WithCancel(context.Background())
+	defer end()
+	j.over = over
 	finished := make(chan error, 1)
-	go func() {
-		var err error
-		if j.files, err = connect(session, place.Account); err == nil {
-			err = work(j)
-		}
-		finished <- err
-	}()
+	go func() { finished <- j.inSession(work) }()
 
 	select {
 	case err := <-finished:
@@ -122,6 +114,21 @@ func run(ctx context.Context, place Place, client Client, work func(*job) error)
 		}
 	}
 	return asProblem(context.Cause(ctx))
+}
+
+// inSession keeps the session for the next job, unless this one was stopped, and so may have left it stuck.
+func (j *job) inSession(work func(*job) error) error {
+	s, err := j.Account.take(j.ctx)
+	if err != nil {
+		return err
+	}
+	spare := context.AfterFunc(j.over, s.hangUp)
+	j.files = s.files
+	err = work(j)
+	if j.ctx.Err() == nil && spare() {
+		j.Account.keep(s)
+	}
+	return err
 }
 
 // asProblem takes whatever the Machine did not explain for a broken link. That

@@ -115,6 +115,7 @@ func (u *Upload) receive(j *job) (err error) {
 		}
 	}()
 	if err := checkRoom(j.files, path.Dir(partPath), u.size); err != nil {
+		_ = part.Close()
 		return err
 	}
 	if u.size >= sweepFrom {
@@ -160,7 +161,7 @@ func (u *Upload) begin(j *job) (part *sftp.File, detour string, err error) {
 		detour = fmt.Sprintf("The pane's directory, %s, cannot be written to.", Quote(directory))
 	}
 
-	made, err := j.Account.Run(j.ctx, `umask 077; d=$HOME/`+privateDirectory+`; mkdir -p "$d" && chmod 700 "$d" && printf %s "$d"`)
+	made, err := j.Account.login.Run(j.ctx, `umask 077; d=$HOME/`+privateDirectory+`; mkdir -p "$d" && chmod 700 "$d" && printf %s "$d"`)
 	if err != nil {
 		return nil, "", err
 	}
@@ -192,9 +193,9 @@ func checkRoom(files *sftp.Client, directory string, size int64) error {
 
 // sweep has the Machine remove a partial file by itself, once the job or the link has ended.
 func sweep(j *job, partPath string) {
-	sweeper, err := j.Account.StartBulk(j.ctx, "cat >/dev/null; rm -f "+target.Quote(partPath))
+	sweeper, err := j.Account.login.StartBulk(j.ctx, "cat >/dev/null; rm -f "+target.Quote(partPath))
 	if err == nil {
-		<-j.over
+		<-j.over.Done()
 		_ = sweeper.Close()
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
+	"github.com/owlmux/owlmux/pkg/transfer"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
@@ -31,8 +32,9 @@ const (
 
 // Machine is one claim's worth of a Machine. All of it ends with the claim's context.
 type Machine struct {
-	ctx  context.Context
-	host *tmuxhost.Host
+	ctx   context.Context
+	host  *tmuxhost.Host
+	files *transfer.Account
 	// turn is held across each write and each change of writer, so that they cannot interleave.
 	turn chan struct{}
 	// work is held, in part, by each one-shot command and each attach of a control client.
@@ -66,7 +68,7 @@ type shared struct {
 // New returns a Machine that lasts as long as ctx, whose cause users are shown.
 func New(ctx context.Context, host *tmuxhost.Host) *Machine {
 	return &Machine{
-		ctx: ctx, host: host, turn: make(chan struct{}, 1), work: semaphore.NewWeighted(allWork), attention: attention.New(tmuxhost.IsNative),
+		ctx: ctx, host: host, files: transfer.NewAccount(host.Account()), turn: make(chan struct{}, 1), work: semaphore.NewWeighted(allWork), attention: attention.New(tmuxhost.IsNative),
 		waits: waits{looking: semaphore.NewWeighted(1)},
 		open:  map[tmuxhost.Identity]*shared{}, attachments: map[*Attachment]struct{}{},
 	}

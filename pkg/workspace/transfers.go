@@ -52,7 +52,7 @@ func (a *Attachment) Download(id uint32, request transfer.DownloadRequest, clien
 }
 
 func (a *Attachment) place() transfer.Place {
-	return transfer.Place{Account: a.machine.host.Account(), Directory: a.session.Directory}
+	return transfer.Place{Account: a.machine.files, Directory: a.session.Directory}
 }
 
 // move runs a transfer apart from the attachment's other frames, which never wait for it.
