@@ -15,7 +15,7 @@ export function Bar({ reader, backToLive }: BarProps) {
     <div class="history-bar" onMouseDown={keepFocus}>
       {reader?.search?.open && <SearchRow reader={reader} search={reader.search} />}
       {reader?.history.problem && <p role="alert">{reader.history.problem}</p>}
-      <div class="row">
+      <div class="tools">
         {reader ? <Whereabouts reader={reader} /> : <span class="where">Paused for your selection</span>}
         <button type="button" class="button small" onClick={backToLive}>
           Back to live
@@ -59,7 +59,7 @@ function SearchRow({ reader, search }: { reader: Reader; search: Search }) {
     event.preventDefault();
   }
   return (
-    <div class="row">
+    <div class="tools">
       <input
         aria-label="Search the history"
         aria-invalid={search.tooLong}

@@ -118,7 +118,7 @@ export class History {
         this.frozen = undefined;
         this.depth = span.rows;
         this.complete = atTop;
-        this.unread = Math.max(total - span.rows, 0);
+        this.unread = atTop ? 0 : total - span.rows + 1;
         return true;
       }
       if (atTop) break;
