@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { copyFile, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { drawIcons } from "./icons.mjs";
-import { xtermCsp } from "./xterm-csp.mjs";
+import { xtermPatches } from "./xterm-patches.mjs";
 
 await rm("dist", { recursive: true, force: true });
 
@@ -12,7 +12,7 @@ const { metafile } = await build({
   outdir: "dist/assets",
   entryNames: "[name]-[hash]",
   loader: { ".svg": "copy" },
-  plugins: [xtermCsp],
+  plugins: [xtermPatches],
   bundle: true,
   minify: true,
   format: "esm",

@@ -198,6 +198,14 @@ func TestThePaneAsATerminal(t *testing.T) {
 		opened(long+"|", "https://bank.test@real.test/x|")
 	})
 
+	t.Run("inverse text has the background's colour", func(t *testing.T) {
+		p, pane, _ := watch(t, "inverse", `\033[7m`)
+		waitEqual(p, "its colour being so", true, func() bool {
+			return OnPane[bool](p, pane, `(_, element) => getComputedStyle(element.querySelector(".xterm-rows span") ?? element).color ===
+				getComputedStyle(element.querySelector(".xterm-scrollable-element")).backgroundColor`)
+		})
+	})
+
 	t.Run("a program copies", func(t *testing.T) {
 		p, pane, reads := watch(t, "osc52", "")
 		programCopies := func(text string) {

@@ -1,6 +1,6 @@
 /**
  * Stands in for the <style> elements that xterm.js creates, which the Content Security Policy forbids.
- * It holds a constructed style sheet, in force while the element is in the document. xterm-csp.mjs puts it to use.
+ * It holds a constructed style sheet, in force while the element is in the document. xterm-patches.mjs puts it to use.
  */
 class AdoptedStyle extends HTMLElement {
   private readonly sheet = new CSSStyleSheet();

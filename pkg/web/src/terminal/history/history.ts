@@ -136,12 +136,8 @@ export class History {
 
   /** tmux's text is the better one: a terminal's scrollback can have gaps, and does not give up its links. */
   private replace({ scrollback, screen }: Frozen, part: string[], { skip }: HistorySpan): boolean {
-    const gistOf = (lines: string[]) => lines.map(gist).join("");
-    if (
-      skip === 0 &&
-      screen.length <= part.length &&
-      gistOf(screen) === gistOf(part.slice(part.length - screen.length))
-    ) {
+    const newest = part.slice(Math.max(part.length - screen.length, 0));
+    if (skip === 0 && newest.map(gist).join("").endsWith(screen.map(gist).join(""))) {
       this.lines = part;
       return true;
     }

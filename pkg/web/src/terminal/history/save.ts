@@ -1,8 +1,7 @@
 import { showToast } from "../../state/toast";
+import { saveFile } from "../../ui/save-file";
 import { History, type Source } from "./history";
 import { plain } from "./text";
-
-const BLOB_LIFE_MS = 60_000;
 
 /** Downloads a pane's history and screen as plain text. If tmux cannot be read, `held` is better than nothing. */
 export async function saveHistory(source: Source, held: string[], name: string): Promise<void> {
@@ -11,16 +10,10 @@ export async function saveHistory(source: Source, held: string[], name: string):
   await history.readAll();
   const lines = history.problem && held.length > history.lines.length ? held : history.lines;
   const text = lines.map((line) => plain(line).trimEnd()).join("\n");
-  const link = Object.assign(document.createElement("a"), {
-    href: URL.createObjectURL(new Blob([text.trimEnd(), "\n"], { type: "text/plain;charset=utf-8" })),
-    download: `${name
-      .replace(/[^\p{L}\p{N}]+/gu, "-")
-      .replace(/^-/, "")
-      .slice(-60)}-${localTime()}.txt`,
-  });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), BLOB_LIFE_MS);
-  showToast(history.problem ? `Saved only part of the history. ${history.problem}` : `Saved ${link.download}.`);
+  const safeName = name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(-60);
+  const file = `${safeName.replace(/^-/, "")}-${localTime()}.txt`;
+  saveFile(file, [text.trimEnd(), "\n"]);
+  showToast(history.problem ? `Saved only part of the history. ${history.problem}` : `Saved ${file}.`);
 }
 
 /** Such as 2027-01-31-0945. */

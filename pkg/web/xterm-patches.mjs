@@ -1,8 +1,9 @@
-// Makes xterm.js style itself through the CSSOM, which a policy without 'unsafe-inline' allows.
-// Its documentOverride option is not enough: the scrollbar and the cells are made with the global document.
+// Rewrites xterm.js as it is bundled. The build fails if an upgrade moves what is rewritten.
 import { readFile } from "node:fs/promises";
 
 const rewrites = [
+  // These two make it style itself through the CSSOM, which a policy without 'unsafe-inline' allows. Its
+  // documentOverride option is not enough: the scrollbar and the cells are made with the global document.
   // See src/terminal/adopted-style.ts.
   { pattern: /createElement\("style"\)/g, replacement: 'createElement("adopted-style")', count: 3 },
   // True colour.
@@ -11,10 +12,16 @@ const rewrites = [
     replacement: "$1.style.cssText+=$2",
     count: 1,
   },
+  // It measures the contrast of inverse text between the foreground and itself, and so turns that text grey.
+  {
+    pattern: /(_applyMinimumContrast\(\w+,\w+,)(\w+)\.foreground(,\w+,\w+,\w+\)\|\|(\w+)&&)/g,
+    replacement: "$1$4?$2.background:$2.foreground$3",
+    count: 1,
+  },
 ];
 
-export const xtermCsp = {
-  name: "xterm-csp",
+export const xtermPatches = {
+  name: "xterm-patches",
   setup(build) {
     build.onLoad({ filter: /@xterm.xterm.lib.xterm\.mjs$/ }, async ({ path }) => {
       let contents = await readFile(path, "utf8");
