@@ -17,6 +17,7 @@ import (
 )
 
 func TestOverview(t *testing.T) {
+	t.Parallel()
 	server := rig.NewServer(t)
 	rig.EachVersion(t, func(t *testing.T, tmux *rig.Tmux) {
 		// Most of the time goes to waiting for programs to work and rest.
@@ -131,6 +132,7 @@ func marksClearAndReturn(s script) {
 }
 
 func TestOverviewListsEveryMachine(t *testing.T) {
+	t.Parallel()
 	s, machine, tmux := local(t)
 	tmux.NewShell("calm")
 	tmux.NewSession("rings", `printf '\a'; exec cat`)

@@ -1,11 +1,13 @@
 package qualification
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -58,6 +60,7 @@ func (s script) create(args ...string) (session tmuxhost.Session) {
 }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	server := rig.NewServer(t)
 	rig.EachVersion(t, func(t *testing.T, tmux *rig.Tmux) {
 		s := script{server.In(t), t, filepath.Base(tmux.Dir), tmux}
@@ -68,12 +71,14 @@ func TestScripts(t *testing.T) {
 			"nothing after a send is missed":          nothingIsMissed,
 			"what came before a send is ignored":      oldTextIsIgnored,
 			"a full history loses no place":           fullHistoryKeepsThePlace,
+			"waits are bounded":                       waitsAreBounded,
 			"quiet comes after the last output":       quietFollowsOutput,
 			"the status tells how it ended":           statusTellsTheEnd,
 			"a wait disturbs nothing, and leaves too": waitDisturbsNothing,
 		} {
 			t.Run(name, func(t *testing.T) { test(s.in(t)) })
 		}
+		restartedTmuxIsAnotherPane(s)
 	})
 }
 
@@ -218,17 +223,27 @@ func waitDisturbsNothing(s script) {
 	s.WaitWaits(0)
 }
 
+func waitsAreBounded(s script) {
+	ctx, leave := context.WithCancel(s.t.Context())
+	var waits sync.WaitGroup
+	request := workspace.WaitRequest{Target: "first", Pattern: "never", Timeout: 600}
+	for range 64 {
+		waits.Go(func() { _, _ = s.API.Wait(ctx, s.machine, request) })
+	}
+	s.WaitWaits(64)
+	s.wait("first", "--quiet", "1ms").Fails("64 waits", "[too_large]")
+	leave()
+	waits.Wait()
+	s.WaitWaits(0)
+}
+
 // A pane of a new tmux can have the old one's id.
-func TestWaitKnowsARestartedTmux(t *testing.T) {
-	s, machine, tmux := local(t)
-	pane := tmux.NewShell("work")
+func restartedTmuxIsAnotherPane(s script) {
+	t, machine, tmux, pane := s.t, s.machine, s.tmux, "%0"
 	request := workspace.WaitRequest{Target: pane, Pattern: "hello"}
 	request.Resume = s.WaitOnce(machine, request).Resume
-	tmux.Run("kill-server")
-	rig.Eventually(t, "a new tmux starts", func() bool {
-		id, err := tmux.Try("new-session", "-d", "-P", "-F", "#{pane_id}", "echo hello; exec cat")
-		return err == nil && id == pane
-	})
+	tmux.Kill()
+	rig.WantEqual(t, "the new pane", tmux.NewSession("first", "echo hello; exec cat"), pane)
 	tmux.WaitFor(pane, "hello")
 	rig.WantEqual(t, "the outcome", s.WaitOnce(machine, request).Outcome, workspace.Gone)
 }

@@ -47,7 +47,7 @@ func TestInstallableUnderAPath(t *testing.T) {
 }
 
 // clickNotification hands the worker the event, since nothing can click the system's notification, and awaits its message.
-func clickNotification(p *Page, home, data string) {
+func clickNotification(p *Page, home string, data any) {
 	p.t.Helper()
 	Eval[chromedp.Void](p, `() => { navigator.serviceWorker.onmessage = ({ data }) => { window.told = JSON.stringify(data) } }`)
 	for _, target := range rig.Must(chromedp.Targets(p.ctx))(p.t) {
@@ -59,5 +59,5 @@ func clickNotification(p *Page, home, data string) {
 				{ notification: { data, close() {} }, waitUntil: (work) => work.catch(() => {}) }))`, data)
 		}
 	}
-	waitEqual(p, "the worker's message", `{"type":"notification","data":"`+data+`"}`, func() string { return Eval[string](p, `() => window.told ?? ""`) })
+	waitEqual(p, "the worker's message", `{"type":"notification","data":`+describe(data)+`}`, func() string { return Eval[string](p, `() => window.told ?? ""`) })
 }

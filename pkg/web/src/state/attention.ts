@@ -96,7 +96,7 @@ export class Attention {
     this.followed.add(tab);
     const { machine, session, marks } = tab;
     const entry = this.workspace.overview.sessions.peek().find(({ key }) => key === sessionKey(machine.id, session));
-    if (entry) marks.followOverview(entry.windows, 0);
+    if (entry && this.workspace.overview.watching.peek()) marks.followOverview(entry.windows, 0);
 
     tab.on("alert", ({ kind, text, window }) => {
       const mark = { reason: kind, text };

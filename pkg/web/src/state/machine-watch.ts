@@ -5,7 +5,7 @@ import { ApiError } from "../api/problem";
 import { Polled } from "./polled";
 
 // A browser opens six connections to a server, and these leave two for everything else.
-// A Machine that is slow to answer moves to a lane where it holds up only its like.
+// A Machine that does not answer moves to a lane where it holds up only its like.
 const QUICK = { lane: new Lane(3), waitMs: 2_000 };
 const SLOW = { lane: new Lane(1), waitMs: 10_000 };
 
@@ -21,7 +21,7 @@ export function watchMachine(
   everyMs: () => number,
   onReading: (reading: Reading) => void,
 ): Polled<Reading> {
-  let slow = false;
+  let silent = false;
 
   async function ask(waitMs: number, unwanted: AbortSignal): Promise<Reading | undefined> {
     const askedAt = Date.now();
@@ -31,14 +31,14 @@ export function watchMachine(
     } catch (error) {
       if (overdue.aborted) return undefined;
       throw error;
-    } finally {
-      if (!unwanted.aborted) slow = overdue.aborted || Date.now() - askedAt > QUICK.waitMs;
     }
   }
 
   return new Polled(async (unwanted) => {
-    for (const { lane, waitMs } of slow ? [SLOW] : [QUICK, SLOW]) {
+    // The server goes on reading when we give up, so a second quick try finds a first login done.
+    for (const { lane, waitMs } of silent ? [SLOW] : [QUICK, QUICK, SLOW]) {
       const reading = await lane.run(() => ask(waitMs, unwanted));
+      silent = !reading && lane === SLOW.lane;
       if (!reading) continue;
       onReading(reading);
       return reading;

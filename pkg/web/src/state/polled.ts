@@ -5,7 +5,7 @@ import { pageVisible } from "./browser";
 
 // A lasting problem needs a person, and repeated failed logins make sshd block the relay.
 const AFTER_LASTING_PROBLEM_MS = 30_000;
-const SLOWER_WHILE_HIDDEN = 3;
+const SLOWER_WHILE_HIDDEN = 2;
 
 /** A value read from the server again and again. */
 export class Polled<T> {

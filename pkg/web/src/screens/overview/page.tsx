@@ -51,7 +51,9 @@ export function OverviewPage({ workspace }: { workspace: Workspace }) {
             <strong role="status">
               {needy.length > 0 && `${needy.length} need${needy.length === 1 ? "s" : ""} you`}
             </strong>
-            <span>{count(sessions.length, "session")}</span>
+            <span class={away > 0 && needy.length > 0 ? "wide-only" : undefined}>
+              {count(sessions.length, "session")}
+            </span>
             {away > 0 && <span>{count(away, "Machine")} unavailable</span>}
           </p>
         </header>
