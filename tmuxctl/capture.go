@@ -1,6 +1,7 @@
 package tmuxctl
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -12,6 +13,7 @@ type Screen struct {
 	CursorX, CursorY        int
 	ScrollTop, ScrollBottom int
 	TabStops                []int
+	HistoryRows             int
 
 	// Alternate says that the alternate screen shows. SavedX and SavedY are the
 	// main screen's cursor, or past the screen when none was saved.
@@ -21,6 +23,10 @@ type Screen struct {
 	CursorVisible, Wrap, Origin, Insert            bool
 	ApplicationKeypad, ApplicationCursor           bool
 	MouseStandard, MouseButton, MouseAll, MouseSGR bool
+
+	// CursorShape is "default", "block", "underline" or "bar", and empty before 3.6.
+	CursorShape  string
+	CursorBlinks bool
 }
 
 func (s *Screen) columns() []column {
@@ -32,19 +38,42 @@ func (s *Screen) columns() []column {
 		{"keypad_flag", &s.ApplicationKeypad}, {"keypad_cursor_flag", &s.ApplicationCursor},
 		{"mouse_standard_flag", &s.MouseStandard}, {"mouse_button_flag", &s.MouseButton},
 		{"mouse_all_flag", &s.MouseAll}, {"mouse_sgr_flag", &s.MouseSGR},
+		{"history_size", &s.HistoryRows}, {"cursor_shape", &s.CursorShape}, {"cursor_blinking", &s.CursorBlinks},
+	}
+}
+
+// Dialect is what decides how a tmux lays out and reports cells.
+type Dialect struct {
+	Version string
+	// NarrowSelector says that U+FE0F is set not to widen the character before it.
+	NarrowSelector bool
+}
+
+// AtLeast reports whether tmux is of that release or a later one.
+func (d Dialect) AtLeast(major, minor int) bool { return atLeast(d.Version, major, minor, "") }
+
+func (d *Dialect) columns() []column {
+	return []column{{"version", &d.Version}, {"==:0,#{variation-selector-always-wide}", &d.NarrowSelector}}
+}
+
+// Look returns a pane's [Screen], which "send-keys -R" and "clear-history" change in silence.
+func Look(t Target) Command[Screen] {
+	return Command[Screen]{
+		steps:  []step{stepf("display-message -p -t %s %s", t.quoted(), formatOf[Screen]())},
+		decode: func(r reply) (Screen, error) { return parseOne[Screen](r.steps[0]) },
 	}
 }
 
 // Snapshot is a pane at one instant.
 //
-// Rows hold SGR sequences, and SO and SI around line drawing. Both carry from
-// row to row: through History into Visible, and separately through Hidden.
+// The style carries from row to row: through History into Visible, and separately through Hidden.
 type Snapshot struct {
 	Screen
-	History []string
-	Visible []string
+	Dialect
+	History []Row
+	Visible []Row
 	// Hidden is the main screen while the alternate one shows.
-	Hidden []string
+	Hidden []Row
 	// Pending is an escape sequence that the program has not finished.
 	Pending []byte
 	// Torn says that a hook let programs run while the snapshot was taken.
@@ -66,6 +95,9 @@ func Capture(t Target, history int) Command[Snapshot] {
 			captureStep(t, "-e -N -a -q"),
 			captureStep(t, "-P -C"),
 			stepf("display-message -p -t %s %s", target, formatOf[Screen]()),
+			stepf("display-message -p -t %s %s", target, formatOf[Dialect]()),
+			captureStep(t, fmt.Sprintf("-J -S -%d", history)),
+			captureStep(t, "-J -a -q"),
 		},
 		decode: decodeSnapshot,
 	}
@@ -118,24 +150,26 @@ func captureStep(t Target, flags string) step {
 }
 
 func decodeSnapshot(r reply) (Snapshot, error) {
-	screen, err := parseOne[Screen](r.steps[3])
-	if err != nil {
+	screen, err1 := parseOne[Screen](r.steps[3])
+	dialect, err2 := parseOne[Dialect](r.steps[4])
+	if err := errors.Join(err1, err2); err != nil {
 		return Snapshot{}, err
 	}
-	rows := r.steps[0]
+	rows := findWraps(r.steps[0], r.steps[5], screen.Cols)
 	if screen.Rows < 1 || screen.Rows > len(rows) {
 		return Snapshot{}, &Error{"the pane changed size while it was captured"}
 	}
 	split := len(rows) - screen.Rows
 	snapshot := Snapshot{
 		Screen:  screen,
+		Dialect: dialect,
 		History: rows[:split],
 		Visible: rows[split:],
 		Pending: unescape([]byte(strings.Join(r.steps[2], ""))),
 		Torn:    r.interrupted,
 	}
 	if screen.Alternate {
-		snapshot.Hidden = r.steps[1]
+		snapshot.Hidden = findWraps(r.steps[1], r.steps[6], screen.Cols)
 	}
 	return snapshot, nil
 }

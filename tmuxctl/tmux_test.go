@@ -84,7 +84,7 @@ func TestPipelinedRepliesMatchTheirCommands(t *testing.T) {
 	for range rounds {
 		rig.Check(t, errors.Join(
 			tmuxctl.Capture(here, 0).Start(t.Context(), client, func(s tmuxctl.Snapshot, err error) {
-				expect(err == nil && len(s.Visible) == 24 && strings.HasPrefix(s.Visible[1], "%exit") && s.CursorY == 3, s, err)
+				expect(err == nil && len(s.Visible) == 24 && strings.HasPrefix(s.Visible[1].Text, "%exit") && s.CursorY == 3, s, err)
 			}),
 			tmuxctl.Capture(elsewhere, 0).Start(t.Context(), client, func(_ tmuxctl.Snapshot, err error) { expect(refused(err), err) }),
 			tmuxctl.SendKeys(elsewhere, []byte("x")).Start(t.Context(), client, func(_ tmuxctl.None, err error) { expect(refused(err), err) }),

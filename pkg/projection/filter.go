@@ -2,6 +2,7 @@ package projection
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,8 +19,10 @@ const (
 	escape     = 0x1b
 	del        = 0x7f
 
-	// tmux drops a control sequence with more parameters than this.
-	maxParams = 63
+	// tmux drops a control sequence with more bytes of parameters, or more parameters, than this.
+	maxParams     = 63
+	maxParamCount = 23
+	insertMode    = 4
 	// maxString bounds a link or a notification, and maxLongString what can hold a copy in base64.
 	maxString     = 4096
 	maxLongString = MaxClipboard * 3 / 2
@@ -42,7 +45,8 @@ const (
 	inCSI
 	inOSC
 	inString // APC, PM, SOS or a window title: ended by any escape
-	inDCS    // ended only by ST
+	inDCSHeader
+	inDCS // ended only by ST
 	inDCSEscape
 )
 
@@ -60,11 +64,20 @@ type filter struct {
 	unreported
 	listener
 	nesting int
+
+	// intricate says that output came which a terminal may show otherwise than tmux. Its reader clears it, and lineFeeds.
+	intricate bool
+	lineFeeds int
+	// witness is the last character written, witnessAbove rows up, unless more than blanks followed. Its cell shows the style.
+	witness      rune
+	witnessAbove int
+	styleChecked bool
 }
 
 // unreported is the part of a terminal's state that a snapshot lacks.
 type unreported struct {
 	style, saved, mainStyle style
+	designatedG1            bool
 	cursorShape             int
 	keyboard                keyboard
 }
@@ -99,7 +112,7 @@ func (f *filter) feed(out, data []byte, now time.Time) []byte {
 	for len(data) > 0 {
 		if f.state == inGround && len(f.held) == 0 {
 			n := plainPrefix(data)
-			if out, data = append(out, data[:n]...), data[n:]; len(data) == 0 {
+			if out, data = f.print(out, data[:n]), data[n:]; len(data) == 0 {
 				break
 			}
 		}
@@ -110,6 +123,25 @@ func (f *filter) feed(out, data []byte, now time.Time) []byte {
 		}
 	}
 	return out
+}
+
+// print passes whole characters, CR and LF.
+func (f *filter) print(out, text []byte) []byte {
+	lineFeeds := bytes.Count(text, []byte{'\n'})
+	f.lineFeeds += lineFeeds
+	// Terminals disagree on a line feed from past the last column.
+	f.intricate = f.intricate || lineFeeds > bytes.Count(text, []byte("\r\n")) || bytes.ContainsFunc(text, isDisputed)
+
+	written := bytes.TrimRight(text, " \r\n")
+	if len(written) > 0 {
+		f.witness, _ = utf8.DecodeLastRune(written)
+		f.witnessAbove = 0
+	}
+	f.witnessAbove += bytes.Count(text[len(written):], []byte{'\n'})
+	if f.style.drawing() {
+		text = bytes.Map(drawn, text)
+	}
+	return append(out, text...)
 }
 
 func plainPrefix(data []byte) (n int) {
@@ -137,11 +169,20 @@ func (f *filter) step(out []byte, c byte) []byte {
 		f.holdString(c)
 	case c == escape, c == cancel, c == substitute, c == bell && f.state == inOSC:
 		if f.state == inOSC {
-			out = appendLink(out, f.held)
-			f.command(f.held)
+			out = f.finishOSC(out)
+		} else if f.state == inGround {
+			f.dropHalfCharacter()
 		}
 		f.enter(choose(c == escape, inEscape, inGround))
 	case f.state == inString:
+	case f.state == inDCSHeader:
+		if c == ':' {
+			f.state = inString
+		} else if '@' <= c && c < del {
+			// This may be a sixel image, which moves the cursor.
+			f.intricate = f.intricate || c == 'q'
+			f.state, f.held = inDCS, append(f.held, c)
+		}
 	case f.state == inOSC:
 		f.holdString(c)
 	case c < ' ':
@@ -188,28 +229,46 @@ func (f *filter) unwrap() {
 
 func (f *filter) control(out []byte, c byte) []byte {
 	if f.state == inGround {
-		f.held = f.held[:0]
+		f.dropHalfCharacter()
 	}
-	if c == bell {
+	switch c {
+	case bell:
 		f.hear(Bell, "")
 		return out
-	}
-	if c == shiftOut || c == shiftIn {
-		f.style.shifted = c == shiftOut
+	case shiftOut, shiftIn:
+		f.style.shifted, f.style.guessed, f.styleChecked = c == shiftOut, false, false
+		f.noteIntricate()
+		return out
+	case '\b', '\t':
+		f.witness = 0
+	default:
+		f.noteIntricate()
 	}
 	return append(out, c)
+}
+
+func (f *filter) noteIntricate() { f.intricate, f.witness = true, 0 }
+
+// dropHalfCharacter notes what some versions of tmux draw as U+FFFD.
+func (f *filter) dropHalfCharacter() {
+	if len(f.held) > 0 {
+		f.held = f.held[:0]
+		f.noteIntricate()
+	}
 }
 
 // text drops invalid UTF-8, and the C1 controls, which xterm.js obeys and tmux does not.
 func (f *filter) text(out []byte, c byte) []byte {
 	if utf8.RuneStart(c) {
-		f.held = f.held[:0]
+		f.dropHalfCharacter()
 	}
 	if f.held = append(f.held, c); !utf8.FullRune(f.held) {
 		return out
 	}
-	out = append(out, f.held[:plainPrefix(f.held)]...)
-	f.held = f.held[:0]
+	if plainPrefix(f.held) > 0 {
+		out, f.held = f.print(out, f.held), f.held[:0]
+	}
+	f.dropHalfCharacter()
 	return out
 }
 
@@ -222,26 +281,45 @@ func (f *filter) finishEscape(out []byte, final byte) []byte {
 	case "]":
 		f.state = inOSC
 	case "P":
-		f.state = inDCS
+		f.state = inDCSHeader
 	case "_", "^", "X", "k":
 		f.state = inString
 	case "(0", "(B", ")0", ")B":
-		f.style.lineDrawing[sequence[0]-'('] = final == '0'
+		f.designate(sequence[0] == ')', final == '0')
 	case "7":
-		f.saved = f.style
+		return f.save(out)
 	case "8":
-		f.style = f.saved
+		return f.restore(out)
 	case "c":
-		f.unreported = unreported{}
+		f.unreported = unreported{style: style{penKnown: true}, saved: style{penKnown: true}, designatedG1: true}
+		f.noteIntricate()
 		return append(out, fullReset...)
 	case "#8", "=", ">", "D", "E", "H", "M":
-	default:
-		return out
+		f.noteIntricate()
+		return append(append(out, escape), sequence...)
 	}
-	if f.state != inGround {
-		return out
+	return out
+}
+
+func (f *filter) designate(g1, lineDrawing bool) {
+	if f.style.guessed && !g1 {
+		f.style.shifted, f.style.guessed = false, false
 	}
-	return append(append(out, escape), sequence...)
+	f.style.lineDrawing[choose(g1, 1, 0)] = lineDrawing
+	f.designatedG1 = f.designatedG1 || g1
+	f.noteIntricate()
+}
+
+func (f *filter) save(out []byte) []byte {
+	f.saved = f.style
+	return append(out, "\x1b7"...)
+}
+
+// restore sets the style itself, since a snapshot has reset the one that the terminal saved.
+func (f *filter) restore(out []byte) []byte {
+	f.style, f.styleChecked = f.saved, false
+	f.noteIntricate()
+	return f.style.appendTo(append(out, "\x1b8"...))
 }
 
 func (f *filter) finishCSI(out []byte, final byte) []byte {
@@ -249,7 +327,7 @@ func (f *filter) finishCSI(out []byte, final byte) []byte {
 	private, isPrivate := bytes.CutPrefix(params, []byte{'?'})
 	shape, hasSpace := bytes.CutSuffix(params, []byte{' '})
 	switch {
-	case len(params) > maxParams:
+	case len(params) > maxParams || bytes.Count(params, []byte{';'}) >= maxParamCount:
 		return out
 	case isPrivate && isNumeric(private) && (final == 'h' || final == 'l'):
 		return f.setPrivateModes(out, private, final)
@@ -261,12 +339,20 @@ func (f *filter) finishCSI(out []byte, final byte) []byte {
 	case !isNumeric(params):
 		return out
 	case final == 'm':
-		f.style.pen.apply(params)
+		f.style.penKnown = f.style.penKnown || leadingNumber(params) == 0
+		if !f.style.pen.apply(params) {
+			f.noteIntricate()
+			return f.style.pen.appendTo(out)
+		}
 	case final == 's':
-		f.saved = f.style
+		return f.save(out)
 	case final == 'u':
-		f.style = f.saved
-	case (final == 'h' || final == 'l') && string(params) == "4":
+		return f.restore(out)
+	case final == 'h' || final == 'l':
+		if !slices.ContainsFunc(bytes.Split(params, []byte{';'}), func(mode []byte) bool { return leadingNumber(mode) == insertMode }) {
+			return out
+		}
+		params = strconv.AppendInt(nil, insertMode, 10)
 	case strings.IndexByte("@LMPSTXZb", final) >= 0:
 		if leadingNumber(params) > maxCount {
 			params = []byte(strconv.Itoa(maxCount))
@@ -274,6 +360,7 @@ func (f *filter) finishCSI(out []byte, final byte) []byte {
 	case strings.IndexByte("ABCDEFGHJK`dfgr", final) < 0:
 		return out
 	}
+	f.noteIntricate()
 	return append(append(append(out, escape, '['), params...), final)
 }
 
@@ -284,31 +371,44 @@ func isNumeric(params []byte) bool {
 // setPrivateModes leaves out focus reporting, which a terminal answers at once,
 // and bracketed paste, which tmux applies.
 func (f *filter) setPrivateModes(out, modes []byte, final byte) []byte {
+	on := final == 'h'
 	for param := range bytes.SplitSeq(modes, []byte{';'}) {
 		switch mode := leadingNumber(param); mode {
 		case 2004:
-			if final == 'h' {
+			if on {
 				f.keyboard.notePrompt()
 			}
+			continue
+		case 3:
+			// tmux keeps its width, and only clears.
+			out = append(out, "\x1b[H\x1b[2J"...)
 		case 1049:
-			f.keyboard.switchScreen(final == 'h')
-			if final == 'h' {
-				f.mainStyle = f.style
+			f.keyboard.switchScreen(on)
+			if on {
+				f.mainStyle, out = f.style, append(out, "\x1b[?1049h"...)
 			} else {
-				f.style.pen = f.mainStyle.pen
+				f.style.pen, f.style.penKnown, f.styleChecked = f.mainStyle.pen, false, false
+				out = f.style.pen.appendTo(append(out, "\x1b[?1049l"...))
 			}
-			fallthrough
 		case 1, 6, 7, 12, 25, 47, 1000, 1002, 1003, 1006, 1047, 2026:
 			out = append(strconv.AppendInt(append(out, "\x1b[?"...), int64(mode), 10), final)
+		case 1001:
+		default:
+			continue
 		}
+		f.noteIntricate()
 	}
 	return out
 }
 
-// appendLink passes a hyperlink, and no other OSC.
-func appendLink(out, osc []byte) []byte {
-	if !bytes.HasPrefix(osc, []byte("8;")) || len(osc) > maxString || !utf8.Valid(osc) || bytes.ContainsFunc(osc, unicode.IsControl) {
+// finishOSC passes a hyperlink, and nothing else.
+func (f *filter) finishOSC(out []byte) []byte {
+	link, isLink := parseLink(f.held)
+	if !isLink {
+		f.command(f.held)
 		return out
 	}
-	return append(append(append(out, escape, ']'), osc...), escape, '\\')
+	f.style.link = link
+	f.noteIntricate()
+	return appendLink(out, link)
 }

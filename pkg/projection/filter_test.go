@@ -14,11 +14,15 @@ import (
 func filtered(f *filter, text string) string { return string(f.feed(nil, []byte(text), time.Time{})) }
 
 func TestFilter(t *testing.T) {
-	const drawn = "plain\r\n\t日本語🦉\x1b[1;38;2;1;2;3m\x1b[4:3m\x1b[2;3H\x1b(0\x0e\x1b7\x1bM\x1b[?1049h\x1b[5 q\x1b[4h\x1b]8;;http://a\x1b\\"
+	const drawn = "plain\r\n\t日本語🦉\x1b[1;38;2;1;2;3m\x1b[2;3H\x1b7\x1bM\x1b[?1049h\x1b[5 q\x1b[4h\x1b]8;;http://a\x1b\\"
 	for in, want := range map[string]string{
 		drawn: drawn,
 		// Questions, which tmux answers.
 		"a\x1b[c\x1b[>c\x1b[6n\x1b[?6n\x1b[18t\x1b[>q\x1b[?2004$p\x1b[?u\x1bZ\x1bP$qm\x1b\\\x1b]11;?\a\x1b]52;c;?\ab": "ab",
+		"\x1b(0lq0\x1b(Bq\x1b)0q\x0eq\x0fq":       "┌─▮qq─q",
+		"\x1b[1m\x1b[4:3;6m\x1b[38;5;999m":        "\x1b[1m\x1b[;1;5;4:3m\x1b[;1;5;4:3m",
+		"\x1b]7770;check;0\x1b\\":                 "",
+		"\x1bP1\x1b[1mx":                          "\x1b[1mx",
 		"\x1bc":                                   "\x1bc\x1b[?45h",
 		"a\u009b6nb":                              "a6nb",
 		"\x1b[?1;1004;25h":                        "\x1b[?1h\x1b[?25h",
@@ -39,14 +43,15 @@ func TestFilter(t *testing.T) {
 
 func TestFilterRemembersTheStyle(t *testing.T) {
 	for in, want := range map[string]string{
-		"\x1b[1;38;5;196;48;2;1;2;3;4m\x1b[22m": "\x1b[4m\x1b[38;5;196m\x1b[48;2;1;2;3m\x1b(B\x1b)B\x0f",
-		"\x1b[31m\x1b[;7m\x1b(0":                "\x1b[7m\x1b(0\x1b)B\x0f",
-		"\x1b[32m\x1b7\x1b[0;44m\x1b8\x0e":      "\x1b[32m\x1b(B\x1b)B\x0e",
-		"\x1b[1m\x1b)0\x1bc":                    "\x1b(B\x1b)B\x0f",
+		"\x1b[1;38;5;196;48;2;1;2;3;4m\x1b[22m": ";4:1;38;5;196;48;2;1;2;3",
+		"\x1b[31m\x1b[;7;53;104m":               ";53;7;104",
+		"\x1b[32m\x1b7\x1b[0;44m\x1b8":          ";32",
+		"\x1b[1m\x1bc":                          "",
+		"\x1b[38:2::1:2:3;58:5:9;48;2;1;300;4m": ";1;4:1;38;2;1;2;3;58;5;9",
 	} {
 		var f filter
 		filtered(&f, in)
-		if got := string(f.style.appendTo(nil)); got != "\x1b[m"+want {
+		if got := string(f.style.pen.appendTo(nil)); got != "\x1b["+want+"m" {
 			t.Errorf("%q: got %q", in, got)
 		}
 	}

@@ -13,7 +13,7 @@ func TestSelfContained(t *testing.T) {
 	const link, noLink = "\x1b]8;id=1;http://a/\x1b\\", "\x1b]8;;\x1b\\"
 	for captured, want := range map[string]string{
 		"padded   \n\n\ttab\t":            "padded\n\n\ttab",
-		"\x1b[31mred\nstill\x1b[39m no":   "\x1b[31mred\x1b[m\n\x1b[31mstill\x1b[39m no",
+		"\x1b[31mred\nstill\x1b[39m no":   "\x1b[31mred\x1b[m\n\x1b[31mstill\x1b[m no",
 		"\x1b[44m bar  \x1b[49m   \nnext": "\x1b[44m bar  \x1b[m\nnext",
 		"\x0elqk\nx\x0f x":                "┌─┐\n│ x",
 		link + "a\nb" + noLink + "  ":     link + "a" + noLink + "\n" + link + "b" + noLink,

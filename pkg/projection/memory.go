@@ -36,6 +36,7 @@ func (s *Session) recall(p *pane) {
 	defer m.mu.Unlock()
 	if known, ok := m.panes[s.program(p)]; ok && p.filter.unreported == (unreported{}) {
 		p.filter.unreported = known
+		p.filter.distrustStyle()
 	}
 	for key := range m.panes {
 		if key.server == s.server && key.pane == p.ID {

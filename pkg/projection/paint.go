@@ -1,77 +1,61 @@
 package projection
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/owlmux/owlmux/tmuxctl"
 )
 
-// painter writes the bytes that bring a terminal of the right size to a snapshot.
+const tabWidth = 8
+
+// painter writes the bytes that bring a terminal of the right size to a picture.
 type painter struct {
-	out []byte
-	// rows follows the style, which tmux carries from each captured row to the next.
-	rows filter
+	runWriter
+	*picture
 }
 
-// paint appends the whole picture. remembered supplies what tmux does not report.
-func paint(out []byte, s *tmuxctl.Snapshot, remembered *filter) []byte {
+// paint appends the whole picture. known supplies what tmux does not report.
+func paint(out []byte, s *picture, known *unreported, widths widthTable) []byte {
 	// With wrapping off, a character whose width the terminal disputes cannot shift later rows.
-	p := painter{out: append(out, fullReset+"\x1b[?7l\x1b[3g"...)}
-	for _, column := range s.TabStops {
-		p.printf("\x1b[%dG\x1bH", column+1)
-	}
-	p.printf("\r")
+	p := painter{runWriter{out: append(out, fullReset+"\x1b[?7l"...)}, s}
+	p.out = widths.appendRules(p.out, s)
+	p.tabStops()
 
-	p.startCapture()
-	for _, row := range s.History {
-		p.row(row)
-		p.newline()
-	}
 	if s.Alternate {
-		visibleStyle := p.rows.style
-		p.startCapture()
-		p.screen(s.Hidden, s.Rows, 0)
+		main := make([]row, s.Rows)
+		copy(main, s.hidden)
+		p.lines(slices.Concat(s.history, main))
 		p.moveTo(min(s.SavedX, s.Cols-1), min(s.SavedY, s.Rows-1))
-		p.printf("\x1b[m\x1b[?1049h\x1b[H")
-		p.use(visibleStyle)
+		p.printf("\x1b[?1049h\x1b[H")
+		// xterm.js keeps tab stops for each screen.
+		p.tabStops()
+		p.lines(s.visible)
+	} else {
+		p.lines(slices.Concat(s.history, s.visible))
 	}
-	cursorRowStyle := p.screen(s.Visible, s.Rows, s.CursorY)
 
 	p.printf("\x1b[%d;%dr", s.ScrollTop+1, s.ScrollBottom+1)
 	p.mode(6, s.Origin)
 	p.mode(7, s.Wrap)
-	cursorY := s.CursorY - choose(s.Origin, s.ScrollTop, 0)
-	if s.CursorX >= s.Cols && s.CursorY < len(s.Visible) {
-		// Only writing the last cell leaves a wrap pending.
-		p.moveTo(0, cursorY)
-		p.use(cursorRowStyle)
-		p.out = p.rows.feed(p.out, []byte(s.Visible[s.CursorY]), time.Time{})
-	} else {
-		p.moveTo(s.CursorX, cursorY)
+	p.moveTo(s.CursorX, s.CursorY-choose(s.Origin, s.ScrollTop, 0))
+	if s.CursorX >= s.Cols || s.Origin && (s.CursorY < s.ScrollTop || s.CursorY > s.ScrollBottom) {
+		// No standard sequence puts it there.
+		p.out = appendPrivate(p.out, "cursor", min(s.CursorX, s.Cols), s.CursorY)
 	}
 
-	p.printf("\x1b]8;;\x1b\\")
-	current := remembered.style
-	current.lineDrawing[1] = current.lineDrawing[1] || mayShiftToLines(s)
-	p.use(current)
+	p.use(run{pen: known.style.pen, link: known.style.link})
 	p.mode(1, s.ApplicationCursor)
 	p.mode(25, s.CursorVisible)
 	p.mode(1006, s.MouseSGR)
 	// Turning one mouse mode off turns them all off.
 	p.printf("%s%s%s", choose(s.MouseStandard, "\x1b[?1000h", ""), choose(s.MouseButton, "\x1b[?1002h", ""), choose(s.MouseAll, "\x1b[?1003h", ""))
 	p.printf("%s%s", choose(s.Insert, "\x1b[4h", ""), choose(s.ApplicationKeypad, "\x1b=", ""))
-	p.printf("\x1b[%d q", remembered.cursorShape)
+	shape := known.cursorShape
+	if i := slices.Index([]string{"default", "block", "underline", "bar"}, s.CursorShape); i >= 0 {
+		shape = max(2*i-choose(s.CursorBlinks, 1, 0), 0)
+	}
+	p.printf("\x1b[%d q", shape)
 	return p.out
-}
-
-// mayShiftToLines guesses what tmux does not report. Under tmux's terminfo, a
-// curses program puts line drawing in G1 once, as it starts, and later only shifts to it.
-func mayShiftToLines(s *tmuxctl.Snapshot) bool {
-	return s.Alternate || slices.ContainsFunc(s.Visible, func(row string) bool { return strings.ContainsRune(row, shiftOut) })
 }
 
 func (p *painter) printf(format string, args ...any) { p.out = fmt.Appendf(p.out, format, args...) }
@@ -80,43 +64,51 @@ func (p *painter) moveTo(x, y int) { p.printf("\x1b[%d;%dH", max(y, 0)+1, x+1) }
 
 func (p *painter) mode(number int, on bool) { p.printf("\x1b[?%d%c", number, choose(on, 'h', 'l')) }
 
-func (p *painter) use(s style) {
-	p.rows.style = s
-	p.out = s.appendTo(p.out)
+func (p *painter) tabStops() {
+	usual := len(p.TabStops) == (p.Cols-1)/tabWidth
+	for i, column := range p.TabStops {
+		usual = usual && column == (i+1)*tabWidth
+	}
+	if usual {
+		return
+	}
+	p.printf("\x1b[3g")
+	for _, column := range p.TabStops {
+		p.printf("\x1b[%dG\x1bH", column+1)
+	}
+	p.printf("\r")
 }
 
-// startCapture sets the style that a capture begins in: it marks line drawing with a bare SO.
-func (p *painter) startCapture() { p.use(style{lineDrawing: [2]bool{false, true}}) }
-
-// screen paints height rows, and returns the style in which row marked began.
-func (p *painter) screen(rows []string, height, marked int) (markedStyle style) {
-	for y := range height {
-		if y > 0 {
-			p.newline()
+// lines paints rows downward from the cursor, and leaves no style set.
+func (p *painter) lines(rows []row) {
+	for y, r := range rows {
+		last := y == len(rows)-1
+		wraps := r.wraps && !last && p.Rows > 1
+		if wraps {
+			// Only a character that does not fit marks the next row as wrapped. It is
+			// written before this row is, so that nothing depends on the row's width.
+			p.printf("\x1b[?7h\x1b[%dG  \x1b[?7l\r\x1b[X\x1bM\x1b[%[1]dG\x1b[X\r", p.Cols)
 		}
-		if y == marked {
-			markedStyle = p.rows.style
-		}
-		if y < len(rows) {
-			p.row(rows[y])
+		p.row(r)
+		// A background would fill a row that scrolls in, and a line feed undoes a wrap.
+		p.use(run{})
+		if !last {
+			p.out = append(p.out, choose(wraps, "\r\x1b[B", "\r\n")...)
 		}
 	}
-	return markedStyle
 }
 
-// row leaves out the blanks that tmux pads with, or they would be copied with the text.
-func (p *painter) row(row string) {
-	p.out = p.rows.feed(p.out, []byte(row), time.Time{})
-	if !p.rows.style.pen.marksSpaces() {
-		p.out = bytes.TrimRight(p.out, " ")
+func (p *painter) row(r row) {
+	filled := false
+	for _, piece := range r.runs {
+		if strings.Contains(piece.text, "\t") && (filled || piece.pen.background != 0) {
+			// A tab's cells have a background too, and only the terminal knows how many they are.
+			piece.text, filled = strings.ReplaceAll(piece.text, "\t", fmt.Sprintf("\x1b[%dX\t", p.Cols)), true
+		}
+		p.write(piece)
 	}
-}
-
-// newline keeps the background from filling a row that scrolls in.
-func (p *painter) newline() {
-	if colour := p.rows.style.pen[background]; colour != "" {
-		p.printf("\x1b[49m\r\n\x1b[%sm", colour)
-	} else {
-		p.out = append(p.out, "\r\n"...)
+	if filled {
+		p.use(run{})
+		p.printf("\x1b[%dX", p.Cols)
 	}
 }

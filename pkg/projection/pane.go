@@ -34,9 +34,10 @@ type pane struct {
 	cell   [2]int // its size in the last layout
 	filter filter
 
-	// sawOutput says that output came since a capture was sent. If another pane's
-	// came after it, the snapshot is in doubt; see tmuxctl.Capture.
-	sawOutput bool
+	audit auditState
+
+	// outputs counts its output notifications.
+	outputs int
 	// aligned says that the filter has seen output, and so the start of any half character.
 	aligned bool
 	// resuming says that the pane was paused, so that early holds output which is
@@ -62,7 +63,7 @@ func (s *Session) output(o tmuxctl.Output) {
 	if p == nil {
 		p = s.newcomer(o.Pane)
 	}
-	p.sawOutput = true
+	p.outputs++
 	if p.resuming {
 		p.early = append(p.early, o.Data...)
 		return
@@ -89,6 +90,7 @@ func (s *Session) forward(p *pane, data []byte) {
 	}
 	p.aligned = true
 	frame := p.filter.feed(startFrame(FrameOutput, p.ID, len(data)), data, now)
+	s.noteOutput(p, frame[frameHeader:], now)
 	if p.admit(now); s.panes[p.ID] == p {
 		s.announce(p)
 	}
@@ -161,7 +163,8 @@ func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful cha
 		command = tmuxctl.Resume(target, snapshotHistory)
 	}
 	s.mu.Lock()
-	p.sawOutput, p.resuming = false, pause
+	outputs := p.outputs
+	p.resuming = pause
 	if pause {
 		p.filter, p.aligned = filter{unreported: unreported{keyboard: p.filter.keyboard}}, false
 		s.invalidate(p)
@@ -177,7 +180,7 @@ func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful cha
 		case err != nil:
 			// The pane has left, or changed under a hook.
 			s.askAgain()
-		case !pause && p.sawOutput && (snapshot.Torn || s.lastOutput != p.ID):
+		case !pause && s.inDoubt(p, outputs, &snapshot):
 			doubtful <- p
 			return
 		default:
@@ -188,15 +191,28 @@ func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful cha
 	})
 }
 
+// inDoubt reports whether output may have overtaken a snapshot that was asked for after so many outputs; see tmuxctl.Capture.
+func (s *Session) inDoubt(p *pane, outputs int, snapshot *tmuxctl.Snapshot) bool {
+	return p.outputs != outputs && (snapshot.Torn || s.lastOutput != p.ID)
+}
+
 func (s *Session) show(p *pane, snapshot *tmuxctl.Snapshot) {
 	p.filter.align(snapshot.Pending, time.Now())
 	p.filter.keyboard.alternate = snapshot.Alternate
+	now := readPicture(snapshot)
+	if s.noteScreen(p, now.Screen); p.filter.learnStyle(now) {
+		s.invalidate(p)
+	}
+	p.audit.doubted = p.audit.doubted && s.isLive(p)
 	frame := startFrame(FrameSnapshot, p.ID, snapshot.Cols*snapshot.Rows)
 	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Cols))
 	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Rows))
-	frame = paint(frame, snapshot, &p.filter)
+	frame = paint(frame, now, &p.filter.unreported, s.widths)
 	s.noteSnapshot(p, frame)
 	for v := range s.viewers {
 		v.offerSnapshot(p.ID, frame)
+	}
+	if !s.widths.note(now) {
+		s.doubt(p)
 	}
 }

@@ -28,6 +28,7 @@ func (s *Session) watch(ctx context.Context, client *tmuxctl.Client) {
 		case <-ctx.Done():
 			return
 		}
+		s.lookAtShown(ctx)
 		if now, err := tmuxctl.Glance(s.id).Do(ctx, client); err == nil && now != last {
 			last = now
 			s.mu.Lock()

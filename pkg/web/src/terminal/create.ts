@@ -2,11 +2,10 @@ import { Terminal } from "@xterm/xterm";
 import type { Size } from "../api/http";
 import { settings } from "../state/settings";
 import "./adopted-style";
-import { matchTmuxWidths } from "./widths";
 
 /** Terminals draw with the DOM renderer, which has no GPU context for the browser to take away. */
 export function createTerminal({ cols, rows }: Size, fontSize = settings.fontSize.peek()): Terminal {
-  const terminal = new Terminal({
+  return new Terminal({
     cols,
     rows,
     fontSize,
@@ -20,6 +19,4 @@ export function createTerminal({ cols, rows }: Size, fontSize = settings.fontSiz
     macOptionClickForcesSelection: true,
     logLevel: "off", // binary output in a pane is no error of ours
   });
-  matchTmuxWidths(terminal);
-  return terminal;
 }

@@ -14,7 +14,9 @@ import { saveHistory } from "./history/save";
 import { freeze } from "./history/text";
 import { connectInput, isSearchKey, LEAVE_HINT } from "./input";
 import { Links } from "./links";
+import { mirrorTmux } from "./mirror";
 import { type ClientPoint, connectMouse, turnWheel } from "./mouse";
+import { Widths } from "./widths";
 
 const utf8 = new TextEncoder();
 
@@ -38,6 +40,7 @@ export class Pane {
   readonly element = document.createElement("div");
   /** It keeps the keyboard, also while the history is on top. */
   readonly live: Terminal;
+  private readonly widths = new Widths();
   private readonly feed: Feed;
   private readonly source: Source;
   private readonly bar = new BarHost(() => this.backToLive());
@@ -53,9 +56,11 @@ export class Pane {
   ) {
     this.live = this.newTerminal(size);
     this.live.onResize((resized) => this.reshapeReader(resized));
+    const needSnapshot = () => owner.send({ type: "refresh", pane: id });
+    mirrorTmux(this.live, this.widths, needSnapshot);
     this.feed = new Feed(this.live, {
       pausedChanged: () => this.drawBar(),
-      needSnapshot: () => owner.send({ type: "refresh", pane: id }),
+      needSnapshot,
     });
     this.source = {
       read: (span) => owner.client.history(owner.machine.id, owner.session, id, span),
@@ -181,6 +186,7 @@ export class Pane {
 
   private newTerminal(size: Size): Terminal {
     const terminal = createTerminal(size);
+    this.widths.serve(terminal);
     this.links.serve(terminal);
     connectInput(terminal, {
       isWriter: () => this.owner.acceptsInput(),
