@@ -72,7 +72,8 @@ func (c Command[T]) notifying() Command[T] {
 // newMarker returns a line that no pane can guess.
 func newMarker() string { return rand.Text() }
 
-func printMarker(marker string) step { return step{text: "display-message -p " + marker} }
+// printMarker uses a command that can have no after- hook, whose output would begin the next step's.
+func printMarker(marker string) step { return stepf("list-commands -F %s list-commands", marker) }
 
 // Unaliased drops the last letter of a command's name. tmux takes any unambiguous
 // start of a name, while a user's command-alias replaces only the very word.

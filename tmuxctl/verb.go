@@ -22,9 +22,10 @@ const (
 //
 // The verbs are new_window, rename_window, kill_window, select_window,
 // next_window, previous_window, last_window, window_at, next_layout,
-// split_right, split_down, zoom, kill_pane, select_pane, next_pane, last_pane,
+// split_right, split_down, zoom, kill_pane, select_pane, last_pane,
 // resize_pane, rename_session and kill_session; and pane_ and resize_, each
-// followed by left, right, up or down.
+// followed by left, right, up or down. There is none for the next pane: up to
+// 3.3a, tmux's ".+" can pick one of another window, and then crashes.
 type Action struct {
 	Verb Verb
 	Target
@@ -69,7 +70,6 @@ func (a Action) command() (string, error) {
 		"zoom":            "resize-pane -Z -t " + pane,
 		KillPane:          "kill-pane -t " + pane,
 		SelectPane:        "select-pane -t " + pane,
-		"next_pane":       "select-pane -t " + in(a.Window.String()+".+"),
 		"last_pane":       "last-pane -t " + window,
 		"kill_session":    "kill-session -t " + in(""),
 	}[a.Verb]; found {

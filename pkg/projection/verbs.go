@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/tmuxctl"
@@ -46,6 +47,15 @@ func (v *Viewer) Act(ctx context.Context, r Request, refused func(error)) error 
 	if err != nil {
 		return err
 	}
+	if r.Verb == "next_pane" {
+		r.Verb, target.Pane = tmuxctl.SelectPane, v.s.afterActive(*cmp.Or(r.Window, &p.Window))
+	}
+	if r.Verb == "new_window" {
+		canCrash, err := tmuxctl.NewWindowCanCrash().Do(ctx, client)
+		if canCrash || err != nil {
+			return cmp.Or(err, error(problem.ErrManualSize))
+		}
+	}
 	err = tmuxctl.Act(tmuxctl.Action{
 		Verb: r.Verb, Target: target, Window: *cmp.Or(r.Window, &p.Window),
 		Name: r.Name, Index: r.Index, Cols: r.Cols, Rows: r.Rows, Cells: r.Cells,
@@ -54,4 +64,15 @@ func (v *Viewer) Act(ctx context.Context, r Request, refused func(error)) error 
 		return problem.New(problem.Invalid, "Nothing was done: %v.", err)
 	}
 	return err
+}
+
+// afterActive is the pane that follows a window's active one. If there is no such window, tmux will know no such pane.
+func (s *Session) afterActive(window tmuxctl.WindowID) tmuxctl.PaneID {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	panes := slices.DeleteFunc(slices.Clone(s.state.Panes), func(p tmuxctl.Pane) bool { return p.Window != window })
+	if len(panes) == 0 {
+		return ActivePane
+	}
+	return panes[(slices.IndexFunc(panes, func(p tmuxctl.Pane) bool { return p.Active })+1)%len(panes)].ID
 }

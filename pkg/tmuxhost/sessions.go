@@ -112,6 +112,12 @@ func (h *Host) NewSession(ctx context.Context, name string, cols, rows int, prog
 			return Session{}, err
 		}
 	}
+	if err == nil {
+		// If tmux has exited meanwhile, there is nothing to harm.
+		if canCrash, _ := run(ctx, h, existingServer, tmuxctl.NewWindowCanCrash()); canCrash {
+			return Session{}, problem.ErrManualSize
+		}
+	}
 	created, err := change(ctx, h, install.name(state.Server), anyServer, tmuxctl.NewSession(name, cols, rows, program))
 	if err == nil && created.Session.Fleeting && (program.Dir != "" || len(program.Command) > 0) {
 		// A second try would run the command again.

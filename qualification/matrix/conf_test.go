@@ -7,18 +7,19 @@ import (
 	"testing"
 
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
 // ourCommands are those that OwlMux sends.
 var ourCommands = strings.Fields(`attach-session capture-pane copy-mode delete-buffer display-message if-shell kill-pane kill-session
-	kill-window list-clients list-keys list-panes list-sessions list-windows new-session new-window paste-buffer refresh-client
-	rename-window resize-pane select-pane select-window send-keys set-buffer source-file split-window start-server`)
+	kill-window list-clients list-commands list-keys list-panes list-sessions list-windows new-session new-window paste-buffer refresh-client
+	rename-window resize-pane select-pane select-window send-keys set-buffer show-options source-file split-window start-server`)
 
 // hookedCommands are those of them that have an after- hook.
 var hookedCommands = strings.Fields(`capture-pane copy-mode display-message kill-pane list-clients list-keys list-panes list-sessions
 	list-windows new-session new-window paste-buffer refresh-client rename-window resize-pane select-pane select-window send-keys
-	set-buffer split-window`)
+	set-buffer show-options split-window`)
 
 func forEach(names []string, line string) (conf string) {
 	for _, name := range names {
@@ -59,6 +60,28 @@ var confs = []struct {
 	{name: "largest", conf: "set -gw window-size largest", first: wantSize("120x40")},
 	{name: "smallest", conf: "set -gw window-size smallest", first: wantSize("120x40")},
 	{name: "manual", conf: "set-hook -g after-new-session 'resize-window -x 90 -y 20'", first: wantSize("90x20")},
+	{name: "manual for all", first: func(v *visit) {
+		v.tab.TakeOver(0, 0)
+		v.tmux.Run("set", "-g", "window-size", "manual")
+		// Where tmux would crash, both are refused.
+		v.tab.Do(api.Request{Verb: "new_window"})
+		if _, err := v.server.API.NewSession(v.Context(), v.machine, api.NewSession{}); err != nil {
+			rig.WantEqual(v, "the refusal", err.Error(), problem.ErrManualSize.Error())
+			v.tab.WaitRefusals(problem.TmuxFailed)
+		}
+		v.tmux.Run("set", "-g", "window-size", "latest")
+		v.do(api.Request{Verb: "window_at"})
+	}},
+	{name: "the next pane of another window", first: func(v *visit) {
+		v.tab.TakeOver(0, 0)
+		v.do(api.Request{Verb: "new_window"})
+		other := v.layout().Window
+		v.do(api.Request{Verb: "window_at"})
+		v.do(api.Request{Verb: "split_down"})
+		v.do(api.Request{Verb: "pane_up"})
+		v.do(api.Request{Verb: "next_pane", Window: &other})
+		v.wantListed("#{pane_active}", "1", "list-panes", "-t", other.String())
+	}},
 	{name: "remain-on-exit", conf: "set -gw remain-on-exit on", first: func(v *visit) {
 		v.tab.TakeOver(0, 0)
 		v.do(api.Request{Verb: "split_down"})

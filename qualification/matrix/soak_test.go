@@ -49,7 +49,7 @@ case $1$TMUX in apart*[02468])
 	trap '' INT QUIT HUP
 	exec 9<"$2"
 	flock -s 9
-	sleep 0.25 >/dev/null 2>&1 &
+	sleep 0.1 >/dev/null 2>&1 &
 esac
 `
 

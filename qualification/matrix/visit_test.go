@@ -2,6 +2,7 @@ package matrix
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -62,9 +63,7 @@ func (v *visit) work() {
 	v.do(api.Request{Verb: "rename_window", Name: "日本語"})
 	word := v.echo(v.tab.Type)
 	v.wantListed("#{window_id} #{window_name}", second.String()+" 日本語", "list-windows", "-a")
-	if text := rig.Must(v.server.API.Capture(v.Context(), v.machine, "work", 100))(v).Text; !strings.Contains(text, word) {
-		v.Fatalf("the capture lacks %s:\n%s", word, text)
-	}
+	v.readAndUpload(word)
 	v.do(api.Request{Verb: "window_at", Index: v.layout().Windows[0].Index})
 	rig.WantEqual(v, "the window shown", v.layout().Window, first)
 	v.do(api.Request{Verb: tmuxctl.KillWindow, Window: &second})
@@ -73,6 +72,30 @@ func (v *visit) work() {
 	rig.WantEqual(v, "the buffers left", len(list(v.tmux, "", "list-buffers")), 0)
 	v.tab.Send(api.Request{Type: "verb", Verb: "kill_session"})
 	v.tab.WaitEnd(problem.Ended)
+}
+
+// readAndUpload uses what goes by other ways than the tab's control client.
+func (v *visit) readAndUpload(word string) {
+	pane := v.active().ID.String()
+	for what, text := range map[string]string{
+		"capture": rig.Must(v.server.API.Capture(v.Context(), v.machine, "work", 100))(v).Text,
+		"history": rig.Must(v.server.API.History(v.Context(), v.machine, v.session.Identity, pane, tmuxctl.Span{Rows: 100}))(v).Text,
+	} {
+		if !strings.Contains(text, word) || strings.Contains(text, "hooked") {
+			v.Fatalf("the %s lacks %s, or holds a hook's output:\n%s", what, word, text)
+		}
+	}
+	rig.Eventually(v, "the overview shows "+word, func() bool {
+		overview := fmt.Sprint(rig.Must(v.server.API.Overview(v.Context(), v.machine))(v))
+		return strings.Contains(overview, word) && !strings.Contains(overview, "hooked")
+	})
+	sent := v.tab.Upload(pane, word+"txt", word)
+	if len(sent.Paths) != 1 {
+		v.Fatalf("the upload ended as %+v: %v", sent, sent.Problem)
+	}
+	got, _ := v.tab.Download(pane, sent.Paths[0])
+	rig.WantEqual(v, "the download", got, word)
+	rig.Check(v, os.Remove(sent.Paths[0]))
 }
 
 // do requires that the verb is accepted, and that the tab comes to show tmux's layout.

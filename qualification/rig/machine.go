@@ -44,6 +44,8 @@ type Machine struct {
 	SSHD *embedded.SSHD
 	// Home, if set before Connect, is the account's in place of the real one.
 	Home *Home
+	// Env is added to the relay's environment.
+	Env []string
 	// SSHDAddr, ServerURL and State are what the relay is enrolled with.
 	SSHDAddr, ServerURL, State string
 	Invitation                 catalog.Invitation
@@ -98,12 +100,12 @@ func (m *Machine) EnrollArgs() []string {
 func (m *Machine) Enroll(token string, args ...string) *Process {
 	m.t.Helper()
 	unattended := append(m.EnrollArgs(), "--confirm-ready", "--expected-host-key-sha256", ssh.FingerprintSHA256(m.SSHD.HostKey()))
-	return Run(m.t, nil, token, "owlmux-relay", append(unattended, args...)...)
+	return Run(m.t, m.Env, token, "owlmux-relay", append(unattended, args...)...)
 }
 
 // StartRelay runs the relay and waits until it is connected.
 func (m *Machine) StartRelay() {
 	m.t.Helper()
-	m.Relay = Start(m.t, nil, "owlmux-relay", "run", "--state", m.State, "--log-level", "debug")
+	m.Relay = Start(m.t, m.Env, "owlmux-relay", "run", "--state", m.State, "--log-level", "debug")
 	m.Relay.WaitFor("relay connected")
 }
