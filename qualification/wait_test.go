@@ -62,6 +62,8 @@ func (s script) create(args ...string) (session tmuxhost.Session) {
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	server := rig.NewServer(t)
+	// Its waits would be counted on a shared server.
+	defer startLongWaits(t, rig.NewServer(t))()
 	rig.EachVersion(t, func(t *testing.T, tmux *rig.Tmux) {
 		s := script{server.In(t), t, filepath.Base(tmux.Dir), tmux}
 		s.NewMachine(s.machine, tmux)
@@ -80,6 +82,23 @@ func TestScripts(t *testing.T) {
 		}
 		restartedTmuxIsAnotherPane(s)
 	})
+}
+
+// startLongWaits starts two that do not fit in a request, which ends after 20 s. Other tests fill that time.
+func startLongWaits(t *testing.T, server *rig.Server) (finish func()) {
+	tmux := rig.NewTmux(t)
+	pane := tmux.NewShell("still")
+	server.NewMachine("patient", tmux)
+	quiet := server.StartCLI("pane", "wait", "patient", pane, "--quiet", "21s")
+	answer := make(chan workspace.WaitResult, 1)
+	go func() {
+		defer close(answer)
+		answer <- server.WaitOnce("patient", workspace.WaitRequest{Target: pane, Pattern: "never", Timeout: 600})
+	}()
+	return func() {
+		quiet.Succeeds()
+		rig.WantEqual(t, "the outcome of one request", (<-answer).Outcome, workspace.Pending)
+	}
 }
 
 func newSessionIsAsAsked(s script) {

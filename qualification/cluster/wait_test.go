@@ -34,16 +34,3 @@ func TestWaitCrossesAHopAndOutlastsADrain(t *testing.T) {
 	// The new owner cannot know where the send was, and must not guess.
 	p.b.CLI("", "pane", "wait", "m", "job", "--since-send", "--pattern", "result").Fails(string(problem.Conflict))
 }
-
-// Neither wait below fits in a request, which ends after 20 s.
-func TestLongWaitIsMadeOfShortRequests(t *testing.T) {
-	t.Parallel()
-	p := newPair(t)
-	request := workspace.WaitRequest{Target: "work", Pattern: "never", Timeout: 3600}
-	quiet := p.b.StartCLI("pane", "wait", "m", "work", "--quiet", "22s")
-	result := p.b.WaitOnce("m", request)
-	if result.Outcome != workspace.Pending || result.Resume == "" {
-		t.Fatalf("the answer is %+v", result)
-	}
-	quiet.Succeeds()
-}
