@@ -2,6 +2,7 @@ package browser
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,12 +40,17 @@ func waitLive(p *Page, live bool) {
 	waitEqual(p, "being live", live, func() bool { return !p.Has("button", "Back to live") })
 }
 
-// delayHistory keeps the page's requests for history from leaving until they are let go.
+// delayHistory keeps the page's requests for history from leaving until they are let go. In the page, passOne lets the oldest go.
 func delayHistory(p *Page) (letGo func()) {
 	p.t.Helper()
 	Eval[chromedp.Void](p, `() => {
-		const send = fetch, gate = new Promise((open) => { window.letGo = () => open(window.fetch = send); });
-		window.fetch = (url, options) => url.pathname.endsWith("/history") ? gate.then(() => send(url, options)) : send(url, options);
+		const send = fetch, waiting = [];
+		window.fetch = (url, options) => {
+			if (!url.pathname.endsWith("/history")) return send(url, options);
+			return new Promise((answer) => waiting.push(() => { const reply = send(url, options); answer(reply); return reply; }));
+		};
+		window.passOne = async () => { await waiting.shift()?.(); };
+		window.letGo = () => { window.fetch = send; for (const pass of waiting) pass(); };
 	}`)
 	return func() { Eval[chromedp.Void](p, `() => { letGo(); }`) }
 }
@@ -73,6 +79,24 @@ func linesFrom(first, last int) string {
 	var text strings.Builder
 	for n := first; n <= last; n++ {
 		fmt.Fprintf(&text, "line %d\n", n)
+	}
+	return text.String()
+}
+
+// unevenLog has blank lines, repeated ones, wrapped ones, and one that is longer than a first read.
+func unevenLog(random *rand.Rand, lines int) string {
+	var text strings.Builder
+	giant := random.IntN(lines)
+	for n := range lines {
+		switch kind := random.IntN(10); {
+		case n == giant:
+			text.WriteString(strings.Repeat("0123456789", 25_000))
+		case kind < 3:
+			text.WriteString("ok")
+		case kind < 8:
+			fmt.Fprintf(&text, "step %d %s.", n, strings.Repeat("é-", random.IntN(100)))
+		}
+		text.WriteString("\n")
 	}
 	return text.String()
 }
@@ -253,6 +277,10 @@ func TestHistoryInThePage(t *testing.T) {
 		typeWithPrefix(p, "[gjv4999j$y")
 		letGo()
 		waitEqual(p, "a copy of more than the terminal holds", strings.TrimSpace(linesFrom(1, 5000)), p.Clipboard)
+		letGo = delayHistory(p)
+		typeWithPrefix(p, "[g/line 77\nnVy")
+		letGo()
+		waitEqual(p, "what keys typed ahead of the history copied", top(770), p.Clipboard)
 		copies("0 ll\n", "end")
 		copies("?Needle\nbhhv2ly", "語 a")
 		copies("?stack\nhhvy", "🦉")
@@ -271,6 +299,41 @@ func TestHistoryInThePage(t *testing.T) {
 		p.Type(".")
 		rig.WaitReceived(t, received, ".")
 	})
+
+	t.Run("nothing to read does not pause the pane", func(t *testing.T) {
+		p, pane, _ := open(t, "short", "")
+		letGo := delayHistory(p)
+		wheelRows(p, pane, -3, 0)
+		waitLive(p, false)
+		letGo()
+		waitLive(p, true)
+	})
+
+	for seed := range rig.Rounds(1) {
+		t.Run(fmt.Sprint("parts fit together with seed ", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(uint64(seed), 0))
+			text := unevenLog(random, 4000)
+			p, pane, _ := open(t, fmt.Sprint("seed", seed), text)
+			letGo := delayHistory(p)
+			typeWithPrefix(p, "[Vgy")
+			// Each read finds that output and a new width have moved the rows.
+			for reads := range 4 {
+				printTo(t, tmux, pane, strings.Repeat("\r\nnoise", random.IntN(1500))+fmt.Sprint(" round ", reads))
+				tmux.WaitFor(pane, fmt.Sprint("round ", reads))
+				tmux.Run("resize-window", "-t", pane, "-x", strconv.Itoa(70+random.IntN(60)))
+				Eval[chromedp.Void](p, `() => passOne()`)
+			}
+			letGo()
+			waitLive(p, true)
+			got, want := strings.Split(p.Clipboard(), "\n"), strings.Split(text+"end", "\n")
+			for back := 1; back <= len(want); back++ {
+				if back > len(got) || got[len(got)-back] != want[len(want)-back] {
+					t.Fatalf("of %d lines, %d were copied, and the one %d back is not %.80q", len(want), len(got), back, want[len(want)-back])
+				}
+			}
+			rig.WantEqual(t, "the lines copied", len(got), len(want))
+		})
+	}
 
 	t.Run("detached", func(t *testing.T) {
 		p, pane, _ := open(t, "gone", linesFrom(1, 1000))

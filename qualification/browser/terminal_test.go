@@ -125,7 +125,7 @@ func TestThePaneAsATerminal(t *testing.T) {
 	})
 
 	t.Run("mouse", func(t *testing.T) {
-		p, pane, reads := watch(t, "mouse", `\033[?1049h\033[?1003h\033[?1006h`)
+		p, pane, reads := watch(t, "mouse", strings.Repeat(`\n`, 100)+`\033[?1049h\033[H\033[?1003h\033[?1006h`)
 		p.Hover(p.CellAt(pane, 3, 3))
 		wheelRows(p, pane, -1, 0)
 		waitLive(p, false)
@@ -261,4 +261,30 @@ func TestOptionAndCommandOnAMac(t *testing.T) {
 	rig.WaitReceived(t, received, "∫\x1bb")
 	p.Press('f', kb.ModifierMeta)
 	p.WaitFor("textbox", "Search the history")
+}
+
+func TestSixteenTabsOfFourPanesAreAllDrawn(t *testing.T) {
+	t.Parallel()
+	tmux := rig.NewTmux(t)
+	tmux.NewSession("work", "echo drawn; cat")
+	for range 3 {
+		tmux.Run("split-window", "-t", "work:", "echo drawn; cat", ";", "select-layout", "-t", "work:", "tiled")
+	}
+	server, _ := rig.NewLocalServer(t, tmux)
+	p := SignIn(t, server, Desktop)
+	waitDrawn := func() {
+		t.Helper()
+		waitEqual(p, "the panes that are drawn", 4, func() int {
+			return Eval[int](p, `() => [...document.querySelectorAll("[data-pane] .xterm-rows")].filter((rows) => rows.innerText.includes("drawn")).length`)
+		})
+	}
+	for range 16 {
+		p.OpenSession("work")
+		waitDrawn()
+	}
+	for tab := range 16 {
+		Eval[chromedp.Void](p, `(tab) => document.querySelectorAll("[data-tab]")[tab].querySelector("button").click()`, tab)
+		p.nextFrame()
+		waitDrawn()
+	}
 }

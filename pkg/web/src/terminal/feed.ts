@@ -2,7 +2,7 @@ import type { Terminal } from "@xterm/xterm";
 import type { PaneFrame } from "../api/frames";
 
 /** How long a finished selection may keep output waiting. */
-const HOLD_MS = 5000;
+export const SELECTION_HOLD_MS = 5000;
 const MAX_HELD_BYTES = 1 << 20;
 
 // xterm.js draws no cursor until it has had the focus or visited the alternate screen.
@@ -73,8 +73,9 @@ export class Feed {
     this.resume();
   }
 
-  dropSelection(): void {
-    this.outlived = undefined;
+  /** `kept` is what a copy then gives. */
+  dropSelection(kept?: string): void {
+    this.outlived = kept;
     if (this.terminal.hasSelection()) this.terminal.clearSelection();
   }
 
@@ -85,7 +86,7 @@ export class Feed {
   private review(): void {
     clearTimeout(this.timer);
     if (!this.protecting) this.resume();
-    else if (this.paused && !this.dragging) this.timer = setTimeout(() => this.release(), HOLD_MS);
+    else if (this.paused && !this.dragging) this.timer = setTimeout(() => this.release(), SELECTION_HOLD_MS);
   }
 
   private resume(): void {

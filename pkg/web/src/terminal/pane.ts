@@ -67,8 +67,11 @@ export class Pane {
       cols: () => this.live.cols,
     };
     this.stopFollowing = effect(() => {
-      const options = { screenReaderMode: settings.screenReader.value, macOptionIsMeta: settings.optionIsMeta.value };
-      for (const terminal of this.terminals) terminal.options = options;
+      this.live.options = {
+        screenReaderMode: settings.screenReader.value,
+        macOptionIsMeta: settings.optionIsMeta.value,
+      };
+      if (this.reader) this.matchLive(this.terminal);
     });
     // Scripts and tests rely on these two names.
     this.element.dataset.pane = id;
@@ -94,7 +97,8 @@ export class Pane {
   show(parent: HTMLElement, theme: ITheme, fontSize: number): void {
     if (this.element.parentElement !== parent) parent.append(this.element);
     const resized = fontSize !== this.live.options.fontSize;
-    for (const terminal of this.terminals) terminal.options = { theme, fontSize };
+    this.live.options = { theme, fontSize };
+    if (this.reader) this.matchLive(this.terminal);
     if (resized) this.reshapeReader(this.live);
     if (this.live.element) return;
     this.open(this.live, `Pane ${this.id}`);
@@ -172,10 +176,6 @@ export class Pane {
     this.live.write("", () => this.live.dispose());
   }
 
-  private get terminals(): Terminal[] {
-    return this.reader ? [this.live, this.terminal] : [this.live];
-  }
-
   private get selectedText(): string {
     return withoutPadding((this.reader?.view ?? this.feed).selectedText);
   }
@@ -194,7 +194,7 @@ export class Pane {
         this.owner.input("keys", this.id, utf8.encode(terminal === this.live ? keys : this.inCursorMode(keys))),
       typeModified: (key) => this.owner.key(this.id, key),
       report: (bytes) => this.owner.acceptsInput() && this.owner.input("keys", this.id, bytes),
-      hasSelection: () => this.selectedText !== "",
+      hasSelection: () => this.terminal.hasSelection(),
       copy: () => this.copySelection(),
       turnPages: (pages) => this.scroll(pages * Math.max(terminal.rows - 1, 1), undefined, true),
     });
@@ -273,8 +273,7 @@ export class Pane {
   private read(): Reader | undefined {
     if (this.reader || !this.live.element) return this.reader;
     const terminal = this.newTerminal(this.live);
-    const { theme, fontSize, screenReaderMode, macOptionIsMeta } = this.live.options;
-    terminal.options = { theme, fontSize, screenReaderMode, macOptionIsMeta, scrollOnUserInput: false };
+    this.matchLive(terminal);
     this.open(terminal, `History of pane ${this.id}`);
     terminal.textarea?.setAttribute("inputmode", this.live.textarea?.inputMode ?? "");
     terminal.element?.classList.add("history");
@@ -283,7 +282,10 @@ export class Pane {
       changed: () => this.drawBar(),
       focus: (on) => (on === "search" ? this.bar.startTyping() : this.live.focus()),
       copy: () => this.copySelection(),
-      leave: () => this.backToLive(),
+      leave: (selected) => {
+        this.backToLive();
+        this.feed.dropSelection(selected);
+      },
     });
     this.reader = reader;
     // The selection has moved to the history, so output need not wait for it.
@@ -291,6 +293,13 @@ export class Pane {
     this.feed.dropSelection();
     this.links.hideTip();
     return reader;
+  }
+
+  private matchLive(terminal: Terminal): void {
+    const { theme: colours, fontSize, screenReaderMode, macOptionIsMeta } = this.live.options;
+    // It seldom has the focus, and its selection is no less active for that.
+    const theme = { ...colours, selectionInactiveBackground: colours?.selectionBackground };
+    terminal.options = { theme, fontSize, screenReaderMode, macOptionIsMeta, scrollOnUserInput: false };
   }
 
   private reshapeReader(size: Size): void {

@@ -7,10 +7,8 @@ const MAX_COUNT = 9999;
 export interface Reading {
   rows(): number;
   goToOldest(): void;
-  openSearch(upwards: boolean): void;
   findNext(reverse: boolean): void;
   copyAndLeave(): void;
-  leave(): void;
 }
 
 type Action = (cursor: Cursor, reading: Reading, count: number) => void;
@@ -36,7 +34,10 @@ const repeated =
     for (let done = 0; done < count; done++) action(cursor, reading, 1);
   };
 
+// These three cannot wait their turn, since they decide where the next keys go.
 export const LEAVE_KEYS = ["q", "\x1b", ctrl("c")];
+export const SEARCH_DOWN_KEYS = ["/", ctrl("s")];
+export const SEARCH_UP_KEYS = ["?", ctrl("r")];
 
 const BINDINGS: [string[], Action][] = [
   [[...arrow("A"), "k", ctrl("p")], byRows(-1)],
@@ -62,8 +63,6 @@ const BINDINGS: [string[], Action][] = [
   [["e", alt("f")], repeated((cursor) => cursor.seek(WORD_ENDS, 1))],
   [["{", alt("{")], repeated((cursor) => cursor.seek(BLANK_LINES, -1))],
   [["}", alt("}")], repeated((cursor) => cursor.seek(BLANK_LINES, 1))],
-  [["/", ctrl("s")], (_, reading) => reading.openSearch(false)],
-  [["?", ctrl("r")], (_, reading) => reading.openSearch(true)],
   [["n"], (_, reading) => reading.findNext(false)],
   [["N"], (_, reading) => reading.findNext(true)],
   [[" ", "v", "\0"], (cursor) => cursor.startSelecting(false)],
@@ -71,7 +70,6 @@ const BINDINGS: [string[], Action][] = [
   [["o"], (cursor) => cursor.swapEnds()],
   [[ctrl("g")], (cursor) => cursor.stopSelecting()],
   [["\r", "y", alt("w"), ctrl("w")], (_, reading) => reading.copyAndLeave()],
-  [LEAVE_KEYS, (_, reading) => reading.leave()],
 ];
 
 const ACTIONS = new Map(BINDINGS.flatMap(([keys, action]) => keys.map((key) => [key, action] as const)));

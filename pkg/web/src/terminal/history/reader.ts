@@ -1,9 +1,10 @@
 import type { Terminal } from "@xterm/xterm";
-import { CopyMode, LEAVE_KEYS, type Reading } from "./copy-mode";
+import { SELECTION_HOLD_MS } from "../feed";
+import { CopyMode, LEAVE_KEYS, type Reading, SEARCH_DOWN_KEYS, SEARCH_UP_KEYS } from "./copy-mode";
 import { Cursor } from "./cursor";
 import { History, type Source } from "./history";
 import { Search } from "./search";
-import { freeze, type Position } from "./text";
+import { freeze } from "./text";
 import { type Mark, View } from "./view";
 
 /** More is read once the view is this near the oldest line, or in the oldest third. */
@@ -14,7 +15,8 @@ export interface ReaderEvents {
   /** The search field wants the focus, or has no more use for it. */
   focus(on: "search" | "terminal"): void;
   copy(): void;
-  leave(): void;
+  /** The text of a selection that was left behind can still be copied. */
+  leave(selected?: string): void;
 }
 
 /** One visit to a pane's history. The live terminal runs on beneath it, and tmux knows nothing of it. */
@@ -27,6 +29,7 @@ export class Reader implements Reading {
   private owed = 0;
   /** Commands that came while one waits for the whole history. */
   private waiting?: (() => void)[];
+  private leaveTimer?: number;
   private closed = false;
 
   constructor(
@@ -58,9 +61,9 @@ export class Reader implements Reading {
   scrollBy(rows: number): void {
     const left = this.view.scroll(rows);
     this.owed = left < 0 && !this.history.complete ? this.owed + left : 0;
+    if (this.owed < 0) this.history.deepen();
     this.copyMode?.cursor.keepInView();
-    if (rows > 0 && this.idleAtBottom) this.leave();
-    else this.refresh();
+    this.refresh();
   }
 
   enterCopyMode(): void {
@@ -73,9 +76,11 @@ export class Reader implements Reading {
   /** Reports whether the key was the reader's, and so is not the program's. */
   takeKey(key: string): boolean {
     const copyMode = this.copyMode;
-    if (copyMode ? LEAVE_KEYS.includes(key) : key === "\x1b") this.leave();
-    else if (copyMode) this.inTurn(() => copyMode.press(key));
-    else return false;
+    if (copyMode ? LEAVE_KEYS.includes(key) : key === "\x1b") this.events.leave();
+    else if (!copyMode) return false;
+    else if (SEARCH_UP_KEYS.includes(key)) this.openSearch(true);
+    else if (SEARCH_DOWN_KEYS.includes(key)) this.openSearch(false);
+    else this.inTurn(() => copyMode.press(key));
     return true;
   }
 
@@ -92,9 +97,16 @@ export class Reader implements Reading {
   }
 
   openSearch(upwards = true): void {
+    const here = () => this.copyMode?.cursor.at ?? this.view.lastShown;
     if (!this.search?.open) {
-      const origin = this.copyMode?.cursor.at ?? this.view.positionAt(this.view.terminal.cols - 1, this.rows() - 1);
-      this.search = new Search(this.history, origin, upwards);
+      const search = new Search(this.history, here(), upwards);
+      this.search = search;
+      // It starts where the keys before it end up.
+      this.waiting?.push(() => {
+        search.origin = here();
+        search.run();
+        this.showMatch();
+      });
     }
     this.history.readAll();
     this.refresh();
@@ -132,8 +144,7 @@ export class Reader implements Reading {
     if (this.search?.open) this.copyMode?.cursor.moveTo(this.search.origin, "middle");
     this.search = undefined;
     this.events.focus("terminal");
-    if (this.idleAtBottom) this.leave();
-    else this.refresh();
+    this.refresh();
   }
 
   /** The mouse starts a selection of its own. */
@@ -144,15 +155,12 @@ export class Reader implements Reading {
 
   copyAndLeave(): void {
     this.events.copy();
-    this.leave();
-  }
-
-  leave(): void {
     this.events.leave();
   }
 
   close(): void {
     this.closed = true;
+    clearTimeout(this.leaveTimer);
     this.history.close();
   }
 
@@ -160,30 +168,36 @@ export class Reader implements Reading {
     if (this.closed) return;
     const { view, history } = this;
     view.update();
+    clearTimeout(this.leaveTimer);
+    if (view.atBottom && this.owed === 0 && !this.copyMode && !this.search && !view.pinned) {
+      if (!view.selection) {
+        this.events.leave();
+        return;
+      }
+      this.leaveTimer = setTimeout(() => this.events.leave(view.selectedText), SELECTION_HOLD_MS);
+    }
     const nearOldest = view.topLine - history.oldest < Math.max(READ_AHEAD_LINES, history.lines.length / 3);
     // After a failure, only the user's scrolling tries again.
-    if (history.problem ? this.owed < 0 : nearOldest) history.deepen();
-    const shown = { from: view.positionAt(0, 0), to: view.positionAt(view.terminal.cols - 1, this.rows() - 1) };
+    if (!history.problem && nearOldest) history.deepen();
+    const shown = { from: view.positionAt(0, 0), to: view.lastShown };
     const cursor: Mark[] = this.copyMode ? [{ ...this.copyMode.cursor.cell, kind: "cursor" }] : [];
     view.mark([...(this.search?.marks(shown) ?? []), ...cursor]);
     this.events.changed();
   }
 
-  private get idleAtBottom(): boolean {
-    return this.view.atBottom && !this.copyMode && !this.search && !this.view.selection && !this.view.pinned;
-  }
-
   private arrived(): void {
-    const owed = this.owed;
-    this.owed = 0;
     this.view.update();
     if (this.search?.run()) this.showMatch();
-    if (owed < 0 && !this.history.problem) this.scrollBy(owed);
-    else this.refresh();
+    const owed = this.owed;
+    if (owed === 0 || this.history.problem) this.refresh();
+    else {
+      this.owed = 0;
+      this.scrollBy(owed);
+    }
   }
 
   private showMatch(): void {
-    const at: Position | undefined = this.search?.current?.from ?? (this.copyMode && this.search?.origin);
+    const at = this.search?.current?.from ?? (this.copyMode && this.search?.origin);
     if (!at) return;
     if (this.copyMode) this.copyMode.cursor.moveTo(at, "middle");
     else this.view.reveal(at, "middle");

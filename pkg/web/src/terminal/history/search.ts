@@ -16,7 +16,7 @@ export class Search {
 
   constructor(
     private readonly history: History,
-    readonly origin: Position,
+    public origin: Position,
     readonly upwards: boolean,
   ) {}
 

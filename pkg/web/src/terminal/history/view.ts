@@ -61,6 +61,10 @@ export class View {
     return this.layout.lineAt(this.top + this.terminal.rows - 1);
   }
 
+  get lastShown(): Position {
+    return this.positionAt(this.terminal.cols - 1, this.terminal.rows - 1);
+  }
+
   get atBottom(): boolean {
     return this.layout.last === -1 && this.top === this.terminal.buffer.active.baseY;
   }
