@@ -25,7 +25,8 @@ export function PhoneStage({ tab, info, pane, view, keys }: Props) {
 
   useLayoutEffect(() => {
     const others = [...(slot.current?.children ?? [])];
-    slot.current?.append(view.host);
+    // Moving an element takes the focus from it.
+    if (!others.includes(view.host)) slot.current?.append(view.host);
     pane.show(view.host, theme, fontSize);
     // The focus moves before the last pane leaves, or the keyboard would close.
     if (!document.activeElement?.closest(".compose, dialog[open]") && !others.includes(view.host)) pane.focus();
