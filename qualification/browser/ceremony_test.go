@@ -8,6 +8,11 @@ import (
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
+// stopClock lets two seconds pass for the page, and then no more, so that every key follows the last without a pause.
+func stopClock(p *Page) {
+	Eval[chromedp.Void](p, `() => { const now = performance.now() + 2000; performance.now = () => now; }`)
+}
+
 func TestTypingTakesFreeControlAndItFollowsTheTab(t *testing.T) {
 	t.Parallel()
 	tmux := rig.NewTmux(t)
@@ -41,6 +46,20 @@ func TestTypingTakesFreeControlAndItFollowsTheTab(t *testing.T) {
 	p.Type(", back")
 	rig.WaitReceived(t, received, "before and during and after, back")
 
+	// A script takes over and leaves, unknown to the page. What follows a lost key must not run without it.
+	stopClock(p)
+	link.Hold()
+	server.CLI(".", "pane", "send", machine, pane, "--take-over").Succeeds()
+	p.Type("#")
+	link.Release()
+	p.WaitText("You do not have control")
+	p.WaitFor("button", "Take control")
+	p.Type("rm")
+	p.WaitText("the keys just before it did not arrive")
+	stopClock(p)
+	p.Type("!")
+	rig.WaitReceived(t, received, "before and during and after, back.!")
+
 	// Someone else's control stays theirs.
 	server.Attach(machine, "work").TakeOver(0, 0)
 	p.WaitFor("button", "Take over")
@@ -67,8 +86,7 @@ func TestReattachingAutomatically(t *testing.T) {
 	p.ClickOn("checkbox", "Reattach automatically")
 	p.WaitFor("button", "Take control")
 
-	// The page's clock stands still, so that every key follows the last without a pause.
-	Eval[chromedp.Void](p, `() => { const now = performance.now(); performance.now = () => now; }`)
+	stopClock(p)
 	away()
 	p.WaitText("Trying…")
 	p.Type("echo ")
@@ -76,8 +94,8 @@ func TestReattachingAutomatically(t *testing.T) {
 	back()
 	p.WaitFor("button", "Take control")
 	p.Type("rm")
-	p.WaitText("you were typing as the tab came back")
-	Eval[chromedp.Void](p, `() => { const now = performance.now() + 2000; performance.now = () => now; }`)
+	p.WaitText("the keys just before it did not arrive")
+	stopClock(p)
 	p.Type("two")
 	rig.WaitReceived(t, received, "one two")
 

@@ -99,7 +99,8 @@ export class Tab implements PaneOwner {
     this.on("done", () => {
       if (--this.unsettled === 0) for (const then of this.onceSettled.splice(0)) then();
     });
-    this.on("refused", ({ message }) => {
+    this.on("refused", ({ code, message }) => {
+      if (code === "not_writer") this.refusedAt = performance.now();
       this.taking = false;
       showToast(message);
     });
@@ -250,7 +251,7 @@ export class Tab implements PaneOwner {
     if (control === "held") return "you are observing. Choose “Take over” to type.";
     if (control && performance.now() - this.refusedAt > TYPING_PAUSE_MS) return undefined;
     this.refusedAt = performance.now();
-    return control ? "you were typing as the tab came back. Pause, look, then go on." : "this tab is not attached.";
+    return control ? "the keys just before it did not arrive. Pause, look, then go on." : "this tab is not attached.";
   }
 
   private settle(frame: ClientFrame): void {
