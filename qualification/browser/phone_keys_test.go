@@ -89,10 +89,11 @@ func TestTypingOnAPhone(t *testing.T) {
 
 	t.Run("a keyboard that composes and corrects", func(t *testing.T) {
 		pane, received := tmux.NewRecorder("gboard", "")
-		p, reads := onPhone(t, page, tmux, "gboard", pane), reader(t, received)
+		p, reads := onPhone(t, page, tmux, "gboard", at80x24(tmux, pane)), reader(t, received)
 		p.ClickAt(midPane)
 		p.Compose("y")
 		reads("y") // before any commit, since a prompt may be waiting for it
+		waitFillsPhone(p, tmux, pane) // the key took control, and the font has changed under the keyboard
 		p.Commit("yes ")
 		reads("es ")
 		p.Compose("に")
@@ -141,7 +142,7 @@ func TestTypingOnAPhone(t *testing.T) {
 		rig.WantEqual(t, "whether an observer who may not type gets the keyboard", asksForKeyboard(p), false)
 
 		p.Click("Compose")
-		showKeyboard(p)
+		hideKeyboard := showKeyboard(p)
 		p.Compose("teh")
 		p.Commit("the fix")
 		p.Type("\nplease")
@@ -150,6 +151,7 @@ func TestTypingOnAPhone(t *testing.T) {
 		rig.WantEqual(t, "the refused text", draft(), "the fix\nplease")
 
 		p.Click("Take over")
+		hideKeyboard()
 		p.Click("Send")
 		reads("\x1b[200~the fix\rplease\x1b[201~\r")
 		rig.WantEqual(t, "the box after sending", draft(), "")

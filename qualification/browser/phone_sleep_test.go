@@ -3,6 +3,7 @@ package browser
 import (
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
@@ -20,21 +21,32 @@ func TestAPhoneSleepsAndWakes(t *testing.T) {
 	Eval[chromedp.Void](p, `() => { const after = setTimeout; setTimeout = (run, ms) => after(run, ms >= 8000 ? 1e9 : ms) }`)
 	p.EnterKey(server.API.Key)
 	p.OpenSession("work")
-	p.TakeControl()
-	sleepThrough := func(event func()) {
-		Call(p, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: "frozen"})
-		event()
-		Call(p, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: "active"})
+	// A page that is made to keep the focus is never hidden.
+	showScreen := func(on bool) {
+		Call(p, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: on})
 	}
 
-	sleepThrough(func() { printTo(t, tmux, pane, " overnight") })
+	showScreen(false)
+	Call(p, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: "frozen"})
+	printTo(t, tmux, pane, " overnight")
+	Call(p, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: "active"})
+	showScreen(true)
+	// Some versions of Chromium close the sockets of a page that they freeze.
+	waitEqual(p, "whether the tab is live or says that it is not", true, func() bool {
+		return p.Has("region", "Detached") || p.Screen(pane) == "recording overnight"
+	})
+	if p.Has("region", "Detached") {
+		p.Click("Reattach")
+	}
 	p.WaitScreen(tmux, pane, "overnight")
+	p.TakeControl()
 	p.Click("Compose")
 	p.Insert("dictated at length")
 
 	// The network changes, and nothing tells the socket.
-	var resume func()
-	sleepThrough(func() { resume = link.Silence() })
+	showScreen(false)
+	resume := link.Silence()
+	showScreen(true)
 	p.Click("Send")
 	p.WaitText("Waiting for the server…")
 	p.WaitFor("region", "Detached")

@@ -33,6 +33,12 @@ func onPhone(t *testing.T, page *Page, tmux *rig.Tmux, session, pane string) *Pa
 	return p
 }
 
+// at80x24 undoes the size that tmux gives a new window while the last subtest's client lingers.
+func at80x24(tmux *rig.Tmux, pane string) string {
+	tmux.Run("resize-window", "-t", pane, "-x", "80", "-y", "24", ";", "set", "-wu", "-t", pane, "window-size")
+	return pane
+}
+
 // showKeyboard takes an Android keyboard's room from the page. Chromium has none of its own here.
 func showKeyboard(p *Page) (hide func()) {
 	p.t.Helper()
@@ -106,7 +112,7 @@ func TestOnAPhone(t *testing.T) {
 	}
 
 	t.Run("one pane at a time", func(t *testing.T) {
-		left := tmux.NewShell("panes")
+		left := at80x24(tmux, tmux.NewShell("panes"))
 		right := split(left, "-h")
 		lower := split(right, "-v")
 		logs := tmux.Run("new-window", "-d", "-P", "-F", "#{pane_id}", "-n", "logs", "-t", "panes:")
@@ -150,7 +156,7 @@ func TestOnAPhone(t *testing.T) {
 	})
 
 	t.Run("a narrow neighbour is not crushed", func(t *testing.T) {
-		wide := tmux.NewShell("uneven")
+		wide := at80x24(tmux, tmux.NewShell("uneven"))
 		narrow := split(wide, "-hl24")
 		p := onPhone(t, page, tmux, "uneven", wide)
 		p.TakeControl()
@@ -186,6 +192,16 @@ func TestOnAPhone(t *testing.T) {
 		hide()
 		waitEqual(p, "whether a keyboard that was put away is still asked for", false, func() bool { return asksForKeyboard(p) })
 		waitCellInView(p, pane, 0, 0)
+
+		p.Resize(sideways)
+		waitFillsPhone(p, tmux, pane)
+		p.ClickAt(Point{X: 400, Y: 200})
+		showKeyboard(p)
+		waitCellInView(p, pane, 2, OnPane[int](p, pane, `({ rows }) => rows - 1`))
+		rig.WantEqual(t, "the key bar's bottom, sideways", edge(p, ".key-bar", "bottom"), float64(p.device.Height))
+		p.Click("Keyboard")
+		p.Resize(Phone)
+		waitFillsPhone(p, tmux, pane)
 
 		// Safari shrinks only the visual viewport, and slides it down the page. Chromium cannot be made to.
 		p.Click("Keyboard")
@@ -240,7 +256,7 @@ func TestOnAPhone(t *testing.T) {
 	})
 
 	t.Run("80 columns fit, until the phone sets the size", func(t *testing.T) {
-		pane := tmux.NewShell("fits")
+		pane := at80x24(tmux, tmux.NewShell("fits"))
 		p := onPhone(t, page, tmux, "fits", pane)
 		waitCellInView(p, pane, 79, 0)
 		p.TakeControl()

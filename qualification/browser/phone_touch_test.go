@@ -81,7 +81,7 @@ func TestTouchOnAPhone(t *testing.T) {
 
 	t.Run("selecting", func(t *testing.T) {
 		long := "see (/var/log/日本語.txt) for " + strings.Repeat("more ", 20) + "detail"
-		pane := tmux.NewSession("text", "exec cat")
+		pane := at80x24(tmux, tmux.NewSession("text", "exec cat"))
 		p := onPhone(t, page, tmux, "text", pane)
 		printTo(t, tmux, pane, strings.Repeat("\n", 8)+long+"\nalpha beta gamma delta\nhttp://127.0.0.1/page")
 		p.WaitScreen(tmux, pane, "page")
