@@ -444,13 +444,17 @@ func (s *site) startUpFiles(t *testing.T) {
 }
 
 func (s *site) brokenLink(t *testing.T) {
-	d, started := s.desk(t), filepath.Join(s.home.Dir, "sweeping")
-	// The Machine's own cleaning waits in cat.
-	s.home.Write(".bashrc", "PATH=~/bin:$PATH")
-	s.home.Write("bin/cat", "#!/bin/sh\n: >"+started+"; exec /bin/cat \"$@\"")
-	rig.Check(t, os.Chmod(filepath.Join(s.home.Dir, "bin/cat"), 0o700))
+	d := s.desk(t)
+	s.home.Write(".bashrc", "echo $$ >>~/shells; PATH=/broken")
 	d.halfway(d.tab, 10<<20)
-	rig.Eventually(t, "the Machine is ready to clean up", func() bool { _, err := os.Stat(started); return err == nil })
+	rig.Eventually(t, "a new shell waits in cat, ready to clean up", func() bool {
+		shells, _ := os.ReadFile(filepath.Join(s.home.Dir, "shells"))
+		return slices.ContainsFunc(rig.Must(filepath.Glob("/proc/[0-9]*/stat"))(t), func(path string) bool {
+			stat, _ := os.ReadFile(path)
+			fields := strings.Fields(string(stat))
+			return len(fields) > 3 && fields[1] == "(cat)" && slices.Contains(strings.Fields(string(shells)), fields[3])
+		})
+	})
 	s.relayLink.Cut()
 	d.tab.WaitEnd(problem.Unreachable)
 	d.wantNoTrace()

@@ -161,7 +161,7 @@ func (u *Upload) begin(j *job) (part *sftp.File, detour string, err error) {
 		detour = fmt.Sprintf("The pane's directory, %s, cannot be written to.", Quote(directory))
 	}
 
-	made, err := j.Account.login.Run(j.ctx, `umask 077; d=$HOME/`+privateDirectory+`; mkdir -p "$d" && chmod 700 "$d" && printf %s "$d"`)
+	made, err := j.Account.login.Run(j.ctx, `umask 077; d=$HOME/`+privateDirectory+`; command -p mkdir -p "$d" && command -p chmod 700 "$d" && printf %s "$d"`)
 	if err != nil {
 		return nil, "", err
 	}
@@ -193,7 +193,7 @@ func checkRoom(files *sftp.Client, directory string, size int64) error {
 
 // sweep has the Machine remove a partial file by itself, once the job or the link has ended.
 func sweep(j *job, partPath string) {
-	sweeper, err := j.Account.login.StartBulk(j.ctx, "cat >/dev/null; rm -f "+target.Quote(partPath))
+	sweeper, err := j.Account.login.StartBulk(j.ctx, "command -p cat >/dev/null && command -p rm -f "+target.Quote(partPath))
 	if err == nil {
 		<-j.over.Done()
 		_ = sweeper.Close()

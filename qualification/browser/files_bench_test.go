@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
@@ -36,6 +39,8 @@ func BenchmarkFiles(b *testing.B) {
 			m.ServerURL = reach(c.relay)
 			m.Connect()
 			p := Open(b, reach(c.browser), Desktop)
+			// DevTools would otherwise copy every frame to the test.
+			Call(p, network.Disable, cdp.Empty{})
 			p.EnterKey(server.API.Key)
 			p.OpenSession("work")
 			p.TakeControl()

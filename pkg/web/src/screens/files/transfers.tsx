@@ -3,7 +3,7 @@ import type { Tab } from "../../state/tab";
 import { type Transfer, transfers } from "../../state/transfer";
 import { Copyable } from "../../ui/copyable";
 import { byteSize } from "../../ui/format";
-import { Icon, Spinner } from "../../ui/icons";
+import { Icon } from "../../ui/icons";
 import { takeFiles } from "./intake";
 
 const WORDS = {
@@ -46,7 +46,7 @@ function Notice({ transfer }: { transfer: Transfer }) {
   return (
     <div class={`transfer ${state}`}>
       <div class="transfer-head">
-        {outcome ? <Icon name={outcome.failure ? "alert" : "check"} /> : <Spinner />}
+        <Icon name={({ running: transfer.direction, done: "check", failed: "alert" } as const)[state]} />
         <strong class="name" title={title}>
           {title}
         </strong>
