@@ -39,8 +39,6 @@ type shell struct {
 	exited chan struct{}
 	// clean says that sshd reported the exit. It is set before exited closes.
 	clean bool
-	// abandoned says that greet gave up, and closed stdin.
-	abandoned bool
 	// close stops listening, and kills nothing.
 	close  func()
 	expiry *time.Timer // while idle
@@ -69,9 +67,8 @@ func startShell(ctx context.Context, cs *connections) (*shell, error) {
 	}()
 
 	_, err = await(ctx, sh, func() (Result, error) {
-		err := sh.greet()
-		if err == nil && sh.abandoned || errors.Is(err, ErrInterrupted) {
-			err = ErrInterrupted
+		err := sh.greet(ctx)
+		if errors.Is(err, ErrInterrupted) {
 			if <-sh.exited; sh.clean {
 				err = noCommands(oneLine(stderr.text))
 			}

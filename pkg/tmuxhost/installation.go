@@ -18,6 +18,8 @@ type installation struct {
 	binary, version, socket, boot string
 	// running is the server's version as this binary saw it, and complaint what it said instead.
 	running, complaint string
+	// absentLocale says that the login names a locale that is not installed, as fish does when it is given none.
+	absentLocale bool
 }
 
 // usualPlaces are where people install a tmux of their own.
@@ -29,13 +31,13 @@ const everyTmux = `for dir in ` + usualPlaces + `; do case :$PATH: in *:"$dir":*
 describe "$(command -v tmux)"
 for dir in ` + usualPlaces + `; do case :$PATH: in *:"$dir":*) describe "$dir/tmux" ;; esac; done`
 
-// lookScript prints fields that end in NUL: the socket and the boot id, then three for each tmux.
+// lookScript prints fields that end in NUL: the socket, the boot id and the locale, then three for each tmux.
 const lookScript = `socket=%s; unset TMUX TMUX_PANE
 describe() {
 	tmux=$1
 	[ -f "$tmux" ] && [ -x "$tmux" ] && printf '%%s\000' "$tmux" "$("$tmux" -V)" "$(%s -N %s 2>&1)"
 }
-printf '%%s\000' "$socket" "$(cat /proc/sys/kernel/random/boot_id 2>/dev/null || /usr/sbin/sysctl -n kern.bootsessionuuid 2>/dev/null)"
+printf '%%s\000' "$socket" "$(cat /proc/sys/kernel/random/boot_id 2>/dev/null || /usr/sbin/sysctl -n kern.bootsessionuuid 2>/dev/null)" "$(locale 2>&1)"
 %s`
 
 // Any version can answer askVersion, and a hook may add to the answer.
@@ -86,9 +88,10 @@ func (h *Host) look(ctx context.Context) (found []*installation, stderr string, 
 	}
 	out, err := h.runShell(ctx, fmt.Sprintf(lookScript, socket, h.tmux(), askVersion, candidates))
 	fields := strings.Split(string(out.Stdout), "\x00")
-	for i := 2; i+3 < len(fields); i += 3 {
+	for i := 3; i+3 < len(fields); i += 3 {
 		found = append(found, &installation{
 			socket: fields[0], boot: fields[1], binary: fields[i], version: fields[i+1],
+			absentLocale: strings.Contains(fields[2], "Cannot set LC_CTYPE"),
 			running: versionAnswer.FindString(fields[i+2]), complaint: fmt.Sprintf("%.300s", fields[i+2]),
 		})
 	}
@@ -142,9 +145,13 @@ func (h *Host) missing() error {
 // preamble sets $tmux and $socket. sshd often gives no locale, and a server
 // started without one would hand that to every shell in it.
 func (i *installation) preamble() string {
-	return fmt.Sprintf(`tmux=%s socket=%s; unset TMUX TMUX_PANE
+	unwanted := "TMUX TMUX_PANE"
+	if i.absentLocale {
+		unwanted += " LC_ALL LC_CTYPE LANG"
+	}
+	return fmt.Sprintf(`tmux=%s socket=%s; unset %s
 [ -n "$LC_ALL$LC_CTYPE$LANG" ] || { LANG=C.UTF-8; [ -d /System/Library ] && LANG=en_US.UTF-8; export LANG; }`,
-		target.Quote(i.binary), target.Quote(i.socket))
+		target.Quote(i.binary), target.Quote(i.socket), unwanted)
 }
 
 // pathWord quotes a path, letting a leading ~/ mean the account's home.

@@ -1,8 +1,10 @@
 package matrix
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -14,14 +16,16 @@ import (
 // retitle changes the pane's title, and with it the window's name, ten times a second.
 const retitle = `n=0; while n=$((n + 1)); printf '\033]2;title %d\007\033ktitle %d\033\\' $n $n >$0; do sleep 0.1; done`
 
-// keyBytes are the keys that do not send their own character.
+// keyBytes are the keys that do not send their own character, by the browser's names.
 var keyBytes = map[string]string{
-	kb.Enter: "\r", kb.Tab: "\t", kb.Backspace: "\x7f", kb.Escape: "\x1b", kb.ArrowUp: "\x1b[A", kb.ArrowLeft: "\x1b[D", kb.Delete: "\x1b[3~",
+	"Enter": "\r", "Tab": "\t", "Backspace": "\x7f", "Escape": "\x1b", "ArrowUp": "\x1b[A", "ArrowLeft": "\x1b[D", "Delete": "\x1b[3~",
 }
 
+// Keys come in bursts that wait for nothing, so their order is the one in which the browser saw them.
 func TestEveryKeyArrivesInAStorm(t *testing.T) {
 	t.Parallel()
-	const keysPerResize = 50
+	const burst = 50
+	total := rig.Rounds(1000)
 	tmux := rig.NewTmux(t)
 	pane, received := tmux.NewRecorder("work", "")
 	tmux.Run("set", "-g", "allow-rename", "on", ";", "new-session", "-d", "sh", "-c", retitle, tmux.Format(pane, "#{pane_tty}"))
@@ -34,24 +38,29 @@ func TestEveryKeyArrivesInAStorm(t *testing.T) {
 
 	random := rand.New(rand.NewPCG(1, 1))
 	special := []string{kb.Enter, kb.Tab, kb.Backspace, kb.Escape, kb.ArrowUp, kb.ArrowLeft, kb.Delete}
-	var want strings.Builder
 	seen := map[string]map[string]bool{"sizes": {}, "titles": {}, "screens of the flood": {}}
-	for n := range rig.Rounds(1000) {
-		if n%keysPerResize == keysPerResize/2 {
-			page.Resize(browser.Device{Width: 900 + random.Int64N(600), Height: 500 + random.Int64N(400)})
-		} else if n%keysPerResize == 0 {
-			seen["sizes"][tmux.WindowSize(pane)] = true
-			seen["titles"][browser.Eval[string](page, `() => document.querySelector("[aria-label=Windows]").innerText`)] = true
-			seen["screens of the flood"][page.Screen(flood)] = true
+	browser.Eval[bool](page, `() => { window.pressed = []; addEventListener("keydown", ({ key }) => pressed.push(key), true); return true; }`)
+	for range total / burst {
+		var typing sync.WaitGroup
+		for range burst {
+			key := string(rune(' ' + random.IntN(95)))
+			if random.IntN(10) == 0 {
+				key = special[random.IntN(len(special))]
+			}
+			typing.Go(func() { page.Type(key) })
 		}
-		key := string(rune(' ' + random.IntN(95)))
-		bytes := key
-		if random.IntN(10) == 0 {
-			key = special[random.IntN(len(special))]
-			bytes = keyBytes[key]
-		}
-		page.Type(key)
-		want.WriteString(bytes)
+		page.Resize(browser.Device{Width: 900 + random.Int64N(600), Height: 500 + random.Int64N(400)})
+		typing.Wait()
+		seen["sizes"][tmux.WindowSize(pane)] = true
+		seen["titles"][browser.Eval[string](page, `() => document.querySelector("[aria-label=Windows]").innerText`)] = true
+		seen["screens of the flood"][page.Screen(flood)] = true
+	}
+
+	pressed := browser.Eval[[]string](page, `() => pressed`)
+	rig.WantEqual(t, "the keys pressed", len(pressed), total)
+	var want strings.Builder
+	for _, key := range pressed {
+		want.WriteString(cmp.Or(keyBytes[key], key))
 	}
 	// Nothing may follow the last key either.
 	page.Type(".")
