@@ -27,7 +27,7 @@ func (sh *shell) greet(ctx context.Context) error {
 	var giveUp <-chan time.Time
 	if deadline, bounded := ctx.Deadline(); bounded {
 		// This leaves time to learn why.
-		giveUp = time.After(time.Until(deadline) * 9 / 10)
+		giveUp = time.After(time.Until(deadline) * 4 / 5)
 	}
 	marker, answered := rand.Text(), make(chan struct{})
 	var greeter sync.WaitGroup
