@@ -92,7 +92,7 @@ func (t *Tracker) notesOn(id tmuxctl.WindowID, places []tmuxctl.Placed) note {
 // apply is the only way from this node's clock to the Machine's.
 func (n note) apply(w *window, toMachine func(time.Time) time.Time) {
 	if !n.resized.IsZero() {
-		w.resized = toMachine(n.resized)
+		w.resized = later(w.resized, toMachine(n.resized))
 	}
 	if !n.typed.IsZero() {
 		w.noteTyping(toMachine(n.typed))

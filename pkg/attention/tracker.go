@@ -88,7 +88,7 @@ func (t *Tracker) Update(r Reading) {
 	}
 	r.Screens = nil
 	t.last, t.places, t.windows = r, places, windows
-	t.applyNotes()
+	t.dropSpentNotes()
 	// What is left is about things that have ended, unless they began after the census.
 	maps.DeleteFunc(t.notes, func(_ subject, n note) bool { return n.latest.Before(r.Asked) })
 }
@@ -142,6 +142,11 @@ func (t *Tracker) applyNotes() {
 	for id, w := range t.windows {
 		t.notesOn(id, t.places[id]).apply(w, t.last.toMachine)
 	}
+	t.dropSpentNotes()
+}
+
+// dropSpentNotes keeps a look from clearing a bell that came after it.
+func (t *Tracker) dropSpentNotes() {
 	for _, p := range t.last.Panes {
 		delete(t.notes, subject{t.server, p.Window})
 		delete(t.notes, subject{t.server, p.Pane})

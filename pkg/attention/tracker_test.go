@@ -171,6 +171,7 @@ func TestMarks(t *testing.T) {
 		"a flag":                               {shell().flag(1, true), "/bell"},
 		"a flag that tmux lowered":             {shell().flag(1, true).watch().flag(1, false), "/"},
 		"a flag that was seen unwatched":       {shell().flag(1, true).see(1).pass(1), "/"},
+		"a flag after a look, unwatched":       {shell().see(1).pass(1).flag(1, true), "/bell"},
 		"a flag that rose again":               {shell().flag(1, true).see(1).watch().flag(1, false).pass(1).flag(1, true), "/bell"},
 		"a bell under a flag that was seen":    {shell().flag(1, true).watch().see(1).pass(1).alert(1, attention.Bell), "/bell"},
 		"a bell after a notification":          {shell().alert(0, attention.Notification).alert(0, attention.Bell), "notification/"},

@@ -152,6 +152,12 @@ func TestALongWaitReadsOnlyWhatIsNew(t *testing.T) {
 	if _, depth := p.search(&place, "never"); depth > 300 {
 		t.Fatalf("it read %d rows", depth)
 	}
+	p.print(numbered(40_010, 10_000)...)
+	p.search(&place, "never")
+	p.print(numbered(50_010, 50)...)
+	if _, depth := p.search(&place, "never"); depth > 1000 {
+		t.Fatalf("once the history was full, it read %d rows", depth)
+	}
 }
 
 func TestALineThatIsWrittenOver(t *testing.T) {
