@@ -54,6 +54,8 @@ type Window struct {
 	Active, Bell, Zoomed bool
 	// Layout is what shows, for [ParseLayout].
 	Layout string
+	// KillCanCrash says that tmux crashes if the window's session is killed. 3.4 does while it is zoomed.
+	KillCanCrash bool
 }
 
 func (w *Window) columns() []column {
@@ -61,7 +63,7 @@ func (w *Window) columns() []column {
 		{"window_id", &w.ID}, {"window_index", &w.Index}, {"window_name", &w.Name},
 		{"window_width", &w.Cols}, {"window_height", &w.Rows},
 		{"window_active", &w.Active}, {"window_bell_flag", &w.Bell}, {"window_zoomed_flag", &w.Zoomed},
-		{"window_visible_layout", &w.Layout},
+		{"window_visible_layout", &w.Layout}, {"&&:#{==:#{version},3.4},#{window_zoomed_flag}", &w.KillCanCrash},
 	}
 }
 

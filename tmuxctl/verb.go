@@ -30,6 +30,8 @@ type Action struct {
 	Verb Verb
 	Target
 	Window WindowID
+	// Windows are all the session's, which kill_session needs.
+	Windows []Window
 	// Name is for the renames, and Index for window_at.
 	Name  string
 	Index int
@@ -50,7 +52,14 @@ func Act(a Action) Command[None] {
 	if err != nil {
 		return Command[None]{invalid: err}
 	}
-	return effect(step{text: text}).notifying()
+	var steps []step
+	for _, w := range a.Windows {
+		if a.Verb == "kill_session" && w.KillCanCrash {
+			// Without a size, this only unzooms.
+			steps = append(steps, stepf("resize-pane -t %s", Quote(w.ID.String())))
+		}
+	}
+	return effect(append(steps, step{text: text})...).notifying()
 }
 
 func (a Action) command() (string, error) {

@@ -56,8 +56,11 @@ func (v *Viewer) Act(ctx context.Context, r Request, refused func(error)) error 
 			return cmp.Or(err, error(problem.ErrManualSize))
 		}
 	}
+	v.s.mu.Lock()
+	windows := v.s.state.Windows
+	v.s.mu.Unlock()
 	err = tmuxctl.Act(tmuxctl.Action{
-		Verb: r.Verb, Target: target, Window: *cmp.Or(r.Window, &p.Window),
+		Verb: r.Verb, Target: target, Window: *cmp.Or(r.Window, &p.Window), Windows: windows,
 		Name: r.Name, Index: r.Index, Cols: r.Cols, Rows: r.Rows, Cells: r.Cells,
 	}).Start(ctx, client, report(refused))
 	if errors.Is(err, tmuxctl.ErrInvalid) {

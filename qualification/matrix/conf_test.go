@@ -82,6 +82,15 @@ var confs = []struct {
 		v.do(api.Request{Verb: "next_pane", Window: &other})
 		v.wantListed("#{pane_active}", "1", "list-panes", "-t", other.String())
 	}},
+	{name: "a zoomed session is killed", first: func(v *visit) {
+		pid := v.tmux.PID()
+		v.tmux.Run("new-session", "-d", "-s", "zoomed", ";", "split-window", "-t", "zoomed:", ";", "resize-pane", "-Z", "-t", "zoomed:")
+		tab := v.server.Attach(v.machine, "zoomed")
+		tab.TakeOver(0, 0)
+		tab.Send(api.Request{Type: "verb", Verb: "kill_session"})
+		tab.WaitEnd(problem.Ended)
+		rig.WantEqual(v, "the tmux server", v.tmux.PID(), pid)
+	}},
 	{name: "remain-on-exit", conf: "set -gw remain-on-exit on", first: func(v *visit) {
 		v.tab.TakeOver(0, 0)
 		v.do(api.Request{Verb: "split_down"})
