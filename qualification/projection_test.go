@@ -125,3 +125,54 @@ func TestManySessionsWithAwkwardNames(t *testing.T) {
 	_, err = s.API.NewSession(t.Context(), machine, api.NewSession{Name: "a\nkill-server"})
 	rig.WantProblem(t, err, problem.Invalid)
 }
+
+const checkSequence = "\x1b]7770;check;"
+
+func TestOnlyWhatCanDifferIsChecked(t *testing.T) {
+	s, machine, tmux := local(t)
+	typed, _ := tmux.NewRecorder("s", "")
+	split := func() string {
+		pane := tmux.Run("split-window", "-h", "-P", "-F", "#{pane_id}", "-t", typed, "echo ready; exec cat")
+		tmux.WaitFor(pane, "ready")
+		return pane
+	}
+	idle, other := split(), split()
+	tab := s.Attach(machine, "s")
+	write, writeOther := printer(t, tmux, typed), printer(t, tmux, other)
+	waitSnapshot := func(after string, change func()) (snapshot string) {
+		t.Helper()
+		var before int
+		tab.Look(func(v *rig.View) { before = len(v.Pictures[other]) })
+		change()
+		tab.Wait("a snapshot follows "+after, func(v *rig.View) bool {
+			snapshot = v.Latest(other)
+			return len(v.Pictures[other]) > before
+		})
+		return snapshot
+	}
+
+	var want string
+	for n := range 40 {
+		write(fmt.Sprintf("\x1b]2;title %d\a%d 日本\r\n", n, n))
+		want += fmt.Sprintf("%d 日本\r\n", n)
+	}
+	writeOther(strings.Repeat("old\n", 30) + "\x1b[1mbold\x1b[m")
+	tab.WaitText(other, checkSequence)
+	// These two also show that the other panes have been looked at since.
+	if snapshot := waitSnapshot("clear-history", func() { tmux.Run("clear-history", "-t", other) }); strings.Contains(snapshot, "ready") {
+		t.Errorf("the history is still there: %q", snapshot)
+	}
+	waitSnapshot("a reset", func() { tmux.Run("send-keys", "-R", "-t", other) })
+	tab.Look(func(v *rig.View) {
+		rig.WantEqual(t, "snapshots of the plain pane and the idle one", len(v.Pictures[typed])+len(v.Pictures[idle]), 2)
+		rig.WantEqual(t, "the plain pane's output", string(v.Pictures[typed][0].Output), want)
+		rig.WantEqual(t, "the idle pane's output", string(v.Pictures[idle][0].Output), "")
+	})
+
+	// A pane that is never quiet is checked too.
+	rig.Eventually(t, "a busy pane is checked", func() (checked bool) {
+		write("\x1b[Hbusy")
+		tab.Look(func(v *rig.View) { checked = strings.Contains(v.Latest(typed), checkSequence) })
+		return checked
+	})
+}

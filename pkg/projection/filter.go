@@ -239,7 +239,7 @@ func (f *filter) control(out []byte, c byte) []byte {
 		f.style.shifted, f.style.guessed, f.styleChecked = c == shiftOut, false, false
 		f.noteIntricate()
 		return out
-	case '\b', '\t':
+	case '\t':
 		f.witness = 0
 	default:
 		f.noteIntricate()

@@ -6,18 +6,17 @@ import (
 	"strings"
 )
 
-const tabWidth = 8
-
 // painter writes the bytes that bring a terminal of the right size to a picture.
 type painter struct {
 	runWriter
 	*picture
+	widths widthTable
 }
 
 // paint appends the whole picture. known supplies what tmux does not report.
 func paint(out []byte, s *picture, known *unreported, widths widthTable) []byte {
 	// With wrapping off, a character whose width the terminal disputes cannot shift later rows.
-	p := painter{runWriter{out: append(out, fullReset+"\x1b[?7l"...)}, s}
+	p := painter{runWriter{out: append(out, fullReset+"\x1b[?7l"...)}, s, widths}
 	p.out = widths.appendRules(p.out, s)
 	p.tabStops()
 
@@ -99,16 +98,18 @@ func (p *painter) lines(rows []row) {
 }
 
 func (p *painter) row(r row) {
-	filled := false
+	var tabs []tabSpan
 	for _, piece := range r.runs {
-		if strings.Contains(piece.text, "\t") && (filled || piece.pen.background != 0) {
-			// A tab's cells have a background too, and only the terminal knows how many they are.
-			piece.text, filled = strings.ReplaceAll(piece.text, "\t", fmt.Sprintf("\x1b[%dX\t", p.Cols)), true
+		for p.use(piece); ; tabs = tabs[1:] {
+			text, rest, hasTab := strings.Cut(piece.text, "\t")
+			if p.out, piece.text = append(p.out, text...), rest; !hasTab {
+				break
+			}
+			if tabs == nil {
+				tabs = placeTabs(r, p.picture, p.widths)
+			}
+			// Erasing gives its cells their background.
+			p.printf("\x1b[%dX\x1b[%dG", max(tabs[0].to-tabs[0].from, 1), tabs[0].to+1)
 		}
-		p.write(piece)
-	}
-	if filled {
-		p.use(run{})
-		p.printf("\x1b[%dX", p.Cols)
 	}
 }

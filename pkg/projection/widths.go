@@ -14,6 +14,7 @@ import (
 const (
 	// maxWidths bounds a session's table. Past it, the page's own widths stand.
 	maxWidths = 4096
+	firstWide = 0x3000
 	// unasked and unanswered stand for a width.
 	unasked, unanswered = -1, -2
 )
@@ -39,6 +40,14 @@ func isDisputed(r rune) bool { return r >= 0xad && !unicode.Is(undisputed, r) }
 // widthTable holds the cells that this tmux gives each character seen. That
 // depends on its version, its C library and its options, so it is asked.
 type widthTable map[rune]int
+
+// of guesses where tmux has not said.
+func (t widthTable) of(c rune) int {
+	if width, listed := t[c]; listed && width >= 0 {
+		return width
+	}
+	return choose(c >= firstWide, 2, 1)
+}
 
 func (s *picture) disputed() []rune {
 	found := map[rune]bool{}

@@ -2,7 +2,6 @@ package browser
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -57,17 +56,23 @@ var scenes = []scene{
 	},
 	{"tab stops", "\x1b[3g\x1b[5G\x1bH\x1b[33G\x1bH\r", []string{"\t\t"}},
 	{"scrollback under a background", "\x1b[44m" + strings.Repeat("x", 80*30) + "\x1b[m\r\nend", []string{numbered(5)}},
+	{"wrapped lines", strings.Repeat("a long line ", 200) + "\r\n" + strings.Repeat("x", 80) + " \r", []string{"typed", "\r\n" + strings.Repeat("y ", 60)}},
+	{
+		"underlines, overline and links",
+		"\x1b[4:3;58;5;9mcurly\x1b[21;58:2::1:2:3m double\x1b[59m plain\x1b[0;53m over\x1b[m \x1b]8;;http://a/\x1b\\\x1b[4:4mlink\x1b[0m\x1b]8;;\a",
+		[]string{" \x1b[4:5;58;5;3;6mdashed\x1b[59m plain"},
+	},
+	{"erasing up to the last cell", "text\x1b[24;80H", []string{"\x1b[44m\x1b[1J\x1b[m\x1b[Hgoes on"}},
+	{"a cleared screen", numbered(3), []string{"\x1b[H\x1b[Jcleared"}},
+	// tmux reports none of these, so they are read from the output that follows.
+	{"pen left set", "\x1b[1;4;38;5;99;48;2;9;8;7mset", []string{" and still set", " and on", "\x1b[m plain"}},
+	{"line drawing left on", "\x1b(0lq", []string{"qk", "\x1b(B lqk"}},
+	{"shift left on", "\x1b)0\x0elq", []string{"qk", "\x0f lqk"}},
+	{"saved cursor", "\x1b[5;5H\x1b[32m\x1b7\x1b[m\x1b[Hsaved", []string{"\x1b8restored", " and on"}},
+	{"half a character", "plain \xe6\x97", []string{"\xa5 whole"}},
 	{"half a sequence", "plain \x1b[3", []string{"1mred"}},
 	{"titles", "a\x1bkhidden\x1b\\b\x1b]0;hidden\ac", []string{"d\x1bkhidden\x1b\\e\x1b]0;hidden\af"}},
 	{"text like the protocol's", "%end 1 1 1\r\n%exit\r\n", []string{"%error 1 1 1\r\n%exit\r\n"}},
-}
-
-// tmux does not report the pen or the character set, so the server knows them
-// only if it saw them set: these scenes begin while another tab is open.
-var watchedScenes = []scene{
-	{"pen left set", "\x1b[1;4;38;5;99;48;2;9;8;7mset", []string{" and still set", "\x1b[m plain"}},
-	{"line drawing left on", "\x1b(0lq", []string{"qk\x1b(B lqk"}},
-	{"shift left on", "\x1b)0\x0elq", []string{"qk\x0f lqk"}},
 }
 
 func numbered(lines int) string {
@@ -81,14 +86,14 @@ func numbered(lines int) string {
 func TestTerminalEqualsTmux(t *testing.T) {
 	t.Parallel()
 	tmux := rig.NewTmux(t)
-	all, panes := slices.Concat(scenes, watchedScenes), map[string]string{}
-	for _, scene := range all {
+	panes := map[string]string{}
+	for _, scene := range scenes {
 		panes[scene.name], _ = tmux.NewRecorder(scene.name, "")
 	}
-	server, machine := rig.NewLocalServer(t, tmux)
+	server, _ := rig.NewLocalServer(t, tmux)
 	page := SignIn(t, server, Desktop)
 
-	for i, scene := range all {
+	for _, scene := range scenes {
 		t.Run(scene.name, func(t *testing.T) {
 			p, pane := page.In(t), panes[scene.name]
 			// Every step changes the terminal, which is how we know that tmux has read it.
@@ -99,9 +104,6 @@ func TestTerminalEqualsTmux(t *testing.T) {
 				rig.Eventually(t, "tmux shows the output", func() bool { return look() != was })
 			}
 
-			if i >= len(scenes) {
-				defer server.Attach(machine, scene.name).Close()
-			}
 			show("\r\x1b[K" + scene.before)
 			p.OpenSession(scene.name)
 			defer p.Click("Close " + scene.name)
