@@ -176,3 +176,33 @@ func TestOnlyWhatCanDifferIsChecked(t *testing.T) {
 		return checked
 	})
 }
+
+// tmux gives up on a string after 5 s, and goes on reporting it as unfinished.
+func TestPaneRecoversFromAStringThatNeverEnds(t *testing.T) {
+	s, machine, tmux := local(t)
+	panes := map[string]string{}
+	for _, name := range []string{"before", "after"} {
+		panes[name], _ = tmux.NewRecorder(name, "")
+	}
+	tabs := map[string]*rig.Tab{"before": s.Attach(machine, "before")}
+	for _, pane := range panes {
+		printer(t, tmux, pane)("\x1bP1$never")
+	}
+	for _, pane := range panes {
+		write := printer(t, tmux, pane)
+		rig.Eventually(t, "tmux gives up", func() bool {
+			write("#")
+			return strings.Contains(tmux.Screen(pane), "#")
+		})
+	}
+	tabs["after"] = s.Attach(machine, "after")
+	for name, pane := range panes {
+		write := printer(t, tmux, pane)
+		write("shown")
+		tabs[name].WaitText(pane, "shown")
+		write("live")
+		tabs[name].Wait("output is live again", func(v *rig.View) bool {
+			return bytes.Contains(v.Pictures[pane][len(v.Pictures[pane])-1].Output, []byte("live"))
+		})
+	}
+}

@@ -31,13 +31,14 @@ type auditState struct {
 	// screen is tmux's last word. The rest is about the output since.
 	screen    tmuxctl.Screen
 	hadOutput bool
+	passed    bool // some of it got through the filter
 	lineFeeds int
 }
 
 // noteOutput takes output that the filter has just been fed.
 func (s *Session) noteOutput(p *pane, passed []byte, now time.Time) {
 	a, f, screen := &p.audit, &p.filter, &p.audit.screen
-	a.lastOutput, a.hadOutput = now, true
+	a.lastOutput, a.hadOutput, a.passed = now, true, a.passed || len(passed) > 0
 	a.lineFeeds += f.lineFeeds
 	ordinary := screen.Wrap && !screen.Insert && !screen.Origin && screen.ScrollBottom-screen.ScrollTop == screen.Rows-1
 	if f.intricate || len(passed) > 0 && !ordinary {
@@ -64,13 +65,17 @@ func (s *Session) lookAtShown(ctx context.Context) {
 
 func (s *Session) noteScreen(p *pane, now tmuxctl.Screen) {
 	a := &p.audit
-	if !a.hadOutput && !reflect.DeepEqual(now, a.screen) {
+	if !a.passed && !reflect.DeepEqual(now, a.screen) {
+		if a.hadOutput && now.Cols == a.screen.Cols && now.Rows == a.screen.Rows {
+			// If the filter took that output for part of a string, tmux did not.
+			p.filter.since = time.Time{}
+		}
 		p.filter.distrustStyle()
 		s.invalidate(p)
 	} else if a.hadOutput && !followsFromText(a.screen, now, a.lineFeeds) {
 		s.doubt(p)
 	}
-	a.screen, a.hadOutput, a.lineFeeds = now, false, 0
+	a.screen, a.hadOutput, a.passed, a.lineFeeds = now, false, false, 0
 }
 
 // followsFromText reports whether plain text with so many line feeds can have led from one screen to the other.
@@ -116,10 +121,10 @@ func (s *Session) isLive(p *pane) bool {
 
 // auditDue starts the audits that are due, and waits for none.
 func (s *Session) auditDue(ctx context.Context) error {
-	if err := s.measure(ctx); err != nil {
-		return err
-	}
 	for id, p := range s.panesWhere(func(p *pane) bool { return p.audit.due }) {
+		if err := s.measure(ctx, p); err != nil {
+			return err
+		}
 		s.mu.Lock()
 		p.audit.due = false
 		outputs := p.outputs
@@ -148,11 +153,11 @@ func (s *Session) finishAudit(p *pane, now *picture) {
 	case f.learnStyle(now), f.state != inGround && len(now.Pending) == 0:
 		s.invalidate(p)
 	case !a.doubted && (f.styleChecked || f.witness == 0):
-	case !s.widths.note(now):
+	case !p.widths.note(now):
 		s.doubt(p)
 	default:
 		a.doubted = false
-		frame := appendCheck(startFrame(FrameOutput, p.ID, 0), now, s.widths)
+		frame := appendCheck(startFrame(FrameOutput, p.ID, 0), now, p.widths)
 		for v := range s.viewers {
 			v.offerOutput(p.ID, frame)
 		}

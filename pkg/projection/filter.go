@@ -57,9 +57,10 @@ const (
 //
 // On the way it remembers what tmux cannot report.
 type filter struct {
-	state filterState
-	held  []byte    // the unfinished character, or the sequence after its introducer
-	since time.Time // when the open string began
+	state  filterState
+	held   []byte    // the unfinished character, or the sequence after its introducer
+	since  time.Time // when the open string began
+	joined bool      // a snapshot has said where in the stream it is
 
 	unreported
 	listener
@@ -89,7 +90,12 @@ func (f *filter) timedOut(now time.Time) bool {
 
 // align takes the unfinished sequence from a snapshot. That cannot include half a character.
 func (f *filter) align(pending []byte, now time.Time) {
-	if len(pending) > 0 || f.state != inGround {
+	// After it has given up on a string, tmux goes on reporting it. So only the first word counts.
+	first := !f.joined
+	if f.joined = true; f.timedOut(now) && !first {
+		f.distrustStyle()
+		f.enter(inGround)
+	} else if first && len(pending) > 0 || f.state != inGround && len(pending) == 0 {
 		f.enter(inGround)
 		// Whatever in it was finished has been heard already.
 		before := f.listener

@@ -34,7 +34,8 @@ type pane struct {
 	cell   [2]int // its size in the last layout
 	filter filter
 
-	audit auditState
+	audit  auditState
+	widths widthTable
 
 	// outputs counts its output notifications.
 	outputs int
@@ -207,12 +208,12 @@ func (s *Session) show(p *pane, snapshot *tmuxctl.Snapshot) {
 	frame := startFrame(FrameSnapshot, p.ID, snapshot.Cols*snapshot.Rows)
 	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Cols))
 	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Rows))
-	frame = paint(frame, now, &p.filter.unreported, s.widths)
+	frame = paint(frame, now, &p.filter.unreported, p.widths)
 	s.noteSnapshot(p, frame)
 	for v := range s.viewers {
 		v.offerSnapshot(p.ID, frame)
 	}
-	if !s.widths.note(now) {
+	if !p.widths.note(now) {
 		s.doubt(p)
 	}
 }

@@ -51,7 +51,6 @@ type Session struct {
 	bindings [2][]tmuxctl.Binding
 	// newcomers have had output, and are not described yet.
 	newcomers map[tmuxctl.PaneID]*pane
-	widths    widthTable
 	// lastOutput is the pane that tmux sent output for last.
 	lastOutput tmuxctl.PaneID
 }
@@ -61,7 +60,7 @@ type Session struct {
 func New(id tmuxctl.SessionID, isNative func(tmuxctl.Attached) bool) *Session {
 	return &Session{
 		id: id, isNative: isNative, wake: make(chan struct{}, 1), stale: true,
-		alerts: make(chan Signal, alertBacklog), copies: make(chan Signal, 1), memory: &Memory{}, widths: widthTable{},
+		alerts: make(chan Signal, alertBacklog), copies: make(chan Signal, 1), memory: &Memory{},
 		panes: map[tmuxctl.PaneID]*pane{}, newcomers: map[tmuxctl.PaneID]*pane{}, viewers: map[*Viewer]struct{}{},
 	}
 }

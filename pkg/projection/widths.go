@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxWidths bounds a session's table. Past it, the page's own widths stand.
-	maxWidths = 4096
+	// maxWidths bounds the characters measured in one picture. For more, the page's own widths stand.
+	maxWidths = 1024
 	firstWide = 0x3000
 	// unasked and unanswered stand for a width.
 	unasked, unanswered = -1, -2
@@ -60,17 +60,20 @@ func (s *picture) disputed() []rune {
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(found))
+	return slices.Sorted(maps.Keys(found))[:min(len(found), maxWidths)]
 }
 
 // note adds the picture's characters, and reports whether it has all their widths that it ever will.
-func (t widthTable) note(s *picture) (complete bool) {
+func (t *widthTable) note(s *picture) (complete bool) {
+	if *t == nil || len(*t) > 4*maxWidths {
+		*t = widthTable{}
+	}
 	complete = true
 	for _, c := range s.disputed() {
-		if _, listed := t[c]; !listed && len(t) < maxWidths {
-			t[c] = unasked
+		if _, listed := (*t)[c]; !listed {
+			(*t)[c] = unasked
 		}
-		complete = complete && t[c] != unasked
+		complete = complete && (*t)[c] != unasked
 	}
 	return complete
 }
@@ -91,12 +94,12 @@ func (t widthTable) appendRules(out []byte, s *picture) []byte {
 }
 
 // measure asks for the widths that pictures have lacked. The next capture's reply comes after the answer.
-func (s *Session) measure(ctx context.Context) error {
+func (s *Session) measure(ctx context.Context, p *pane) error {
 	var characters []rune
 	s.mu.Lock()
-	for c, width := range s.widths {
+	for c, width := range p.widths {
 		if width == unasked {
-			characters, s.widths[c] = append(characters, c), unanswered
+			characters, p.widths[c] = append(characters, c), unanswered
 		}
 	}
 	s.mu.Unlock()
@@ -106,6 +109,6 @@ func (s *Session) measure(ctx context.Context) error {
 	return tmuxctl.Widths(characters).Start(ctx, s.client, func(widths map[rune]int, _ error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		maps.Copy(s.widths, widths)
+		maps.Copy(p.widths, widths)
 	})
 }
