@@ -92,7 +92,7 @@ func TestTypingOnAPhone(t *testing.T) {
 		p, reads := onPhone(t, page, tmux, "gboard", at80x24(tmux, pane)), reader(t, received)
 		p.ClickAt(midPane)
 		p.Compose("y")
-		reads("y") // before any commit, since a prompt may be waiting for it
+		reads("y")                    // before any commit, since a prompt may be waiting for it
 		waitFillsPhone(p, tmux, pane) // the key took control, and the font has changed under the keyboard
 		p.Commit("yes ")
 		reads("es ")
@@ -114,7 +114,7 @@ func TestTypingOnAPhone(t *testing.T) {
 
 		// Whatever a keyboard does to its field, the program's line ends up the same.
 		random, before := rand.New(rand.NewPCG(1, 1)), len(received())
-		words := []string{"t", "teh", "the", "then", "né", "日本", "ok 🦉"}
+		words := []string{"t", "thw", "the", "then", "né", "日本", "ok 🦉"}
 		for range rig.Rounds(40) {
 			word, text := words[random.IntN(len(words))], focusedText(p)
 			switch action := random.IntN(4); {
@@ -143,7 +143,7 @@ func TestTypingOnAPhone(t *testing.T) {
 
 		p.Click("Compose")
 		hideKeyboard := showKeyboard(p)
-		p.Compose("teh")
+		p.Compose("thw")
 		p.Commit("the fix")
 		p.Type("\nplease")
 		p.Click("Send")
