@@ -145,13 +145,14 @@ func TestWatchingIsOnlyForThoseWhoWatch(t *testing.T) {
 		t.Helper()
 		waitEqual(p, "the notifications", fmt.Sprint(want), func() string { return fmt.Sprint(Eval[[]string](p, `() => shown`)) })
 	}
-	// Each span is longer than the page's pause between readings, and follows a second for a reading under way.
+	// Each span is longer than the page's pause between readings. One under way may spoil the first.
 	wantNothingRuns := func(where string, seconds int) {
 		t.Helper()
-		tmux.Run("run-shell", "sleep 1")
-		before := runs()
-		tmux.Run("run-shell", fmt.Sprint("sleep ", seconds))
-		rig.WantEqual(t, "tmux processes "+where, runs(), before)
+		rig.Eventually(t, "nothing runs "+where, func() bool {
+			before := runs()
+			tmux.Run("run-shell", fmt.Sprint("sleep ", seconds))
+			return runs() == before
+		})
 	}
 
 	p.Click("Overview")
