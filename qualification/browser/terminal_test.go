@@ -112,7 +112,7 @@ func TestThePaneAsATerminal(t *testing.T) {
 		p.Paste("again")
 		pressNamed(p, kb.Insert, kb.ModifierShift)
 		reads("againagain")
-		for text, refusal := range map[string]string{`"a\0b"`: "holds a NUL", `"é".repeat((2 << 20) + 1)`: "the limit is 4 MiB"} {
+		for text, refusal := range map[string]string{`"a\0b"`: "Not sent: the text holds a NUL", `"é".repeat((2 << 20) + 1)`: "the limit is 4 MiB"} {
 			Eval[chromedp.Void](p, `() => {
 				const clipboardData = new DataTransfer();
 				clipboardData.setData("text/plain", `+text+`);
