@@ -3,7 +3,7 @@ import { asProblem } from "../../api/problem";
 import { gist, linesFilling, locate } from "./align";
 import { type Frozen, plain, type Range } from "./text";
 
-/** In rows. tmux serves nobody while it reads, which takes it about 50 ms for the most. */
+/** In rows. tmux serves nobody while it reads, so a long history comes in many parts. */
 const STEP = { least: 2000, most: 50_000 };
 const OVERLAP_ROWS = 400;
 const SAMPLE_LINES = 32;
