@@ -1,14 +1,16 @@
 import { MAX_CHUNKS_AHEAD } from "./transfer-frames";
 
-/** How long a key may have to wait behind chunks, on a link whose round trip is short. */
-const QUEUE_MS = 50;
+/** How long a key may have to wait behind chunks. With less, the jitter of a radio link would pass for a queue. */
+const QUEUE_MS = 100;
+/** With only one, the link would idle during its answer. */
+const MIN_CHUNKS_AHEAD = 2;
 
 /**
  * Keeps enough chunks under way to fill the link, and no more, since keys and output share its queues.
  * A round trip beyond the quickest one seen was spent in those queues.
  */
 export class Pacer {
-  private window = 2;
+  private window = MIN_CHUNKS_AHEAD;
   private quickestMs = Number.POSITIVE_INFINITY;
   private readonly underWay: { since: number; window: number }[] = [];
 
@@ -25,6 +27,7 @@ export class Pacer {
     const tookMs = performance.now() - chunk.since;
     this.quickestMs = Math.min(this.quickestMs, tookMs);
     const wantedMs = this.quickestMs + Math.max(QUEUE_MS, this.quickestMs / 2);
-    this.window = Math.min(Math.ceil(chunk.window * Math.min(2, wantedMs / tookMs)), MAX_CHUNKS_AHEAD);
+    const fitting = Math.round(chunk.window * Math.min(2, wantedMs / tookMs));
+    this.window = Math.max(MIN_CHUNKS_AHEAD, Math.min(fitting, MAX_CHUNKS_AHEAD));
   }
 }
