@@ -176,9 +176,8 @@ func (f *filter) step(out []byte, c byte) []byte {
 	case c == escape, c == cancel, c == substitute, c == bell && f.state == inOSC:
 		if f.state == inOSC {
 			out = f.finishOSC(out)
-		} else if f.state == inGround {
-			f.dropHalfCharacter()
 		}
+		f.dropHalfCharacter()
 		f.enter(choose(c == escape, inEscape, inGround))
 	case f.state == inString:
 	case f.state == inDCSHeader:
@@ -234,9 +233,7 @@ func (f *filter) unwrap() {
 }
 
 func (f *filter) control(out []byte, c byte) []byte {
-	if f.state == inGround {
-		f.dropHalfCharacter()
-	}
+	f.dropHalfCharacter()
 	switch c {
 	case bell:
 		f.hear(Bell, "")
@@ -257,7 +254,7 @@ func (f *filter) noteIntricate() { f.intricate, f.witness = true, 0 }
 
 // dropHalfCharacter notes what some versions of tmux draw as U+FFFD.
 func (f *filter) dropHalfCharacter() {
-	if len(f.held) > 0 {
+	if f.state == inGround && len(f.held) > 0 {
 		f.held = f.held[:0]
 		f.noteIntricate()
 	}
