@@ -92,7 +92,7 @@ func (h *Host) look(ctx context.Context) (found []*installation, stderr string, 
 		found = append(found, &installation{
 			socket: fields[0], boot: fields[1], binary: fields[i], version: fields[i+1],
 			absentLocale: strings.Contains(fields[2], "Cannot set LC_CTYPE"),
-			running: versionAnswer.FindString(fields[i+2]), complaint: fmt.Sprintf("%.300s", fields[i+2]),
+			running:      versionAnswer.FindString(fields[i+2]), complaint: fmt.Sprintf("%.300s", fields[i+2]),
 		})
 	}
 	return found, out.Stderr, err

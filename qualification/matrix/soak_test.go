@@ -21,7 +21,7 @@ import (
 
 var (
 	soakSeed    = flag.Uint64("soak.seed", 1, "the seed of the random actions; it repeats each user's choices, not their timing")
-	soakOverlap = flag.Bool("soak.overlap", false, "let panes close during an attach on every version, which can crash tmux up to 3.6")
+	soakHazards = flag.Bool("soak.hazards", false, "on every version, let panes close during an attach and type wide characters, which can crash an old tmux")
 )
 
 const (
@@ -62,6 +62,8 @@ type soak struct {
 	machine string
 	tmux    *rig.Tmux
 	program string
+	// wide is a wide character where tmux can bear one. Up to 3.5, it crashes on one in a pane that was one column wide.
+	wide string
 	// keyboard is held for a run of writing, or most writes would only be refused.
 	keyboard sync.Mutex
 
@@ -77,8 +79,8 @@ func TestRandomActionsNeverHarmTmux(t *testing.T) {
 		keeper, received := tmux.NewRecorder("keeper", "")
 		program := filepath.Join(tmux.Dir, "program")
 		rig.Check(t, os.WriteFile(program, []byte(paneProgram), 0o600))
-		timing := "apart"
-		if *soakOverlap || tmux.Format(keeper, "#{version}") >= "3.7" {
+		timing, version := "apart", tmux.Format(keeper, "#{version}")
+		if *soakHazards || version >= "3.7" {
 			timing = "together"
 		}
 		tmux.Run("set", "-g", "default-command", fmt.Sprintf("exec sh %s %s %[1]s", program, timing))
@@ -93,7 +95,10 @@ func TestRandomActionsNeverHarmTmux(t *testing.T) {
 		kept, settings := tmux.Format(keeper, keeperState), settingsOf(tmux)
 
 		total := rig.Rounds(1000)
-		s := &soak{T: t, tmux: tmux, program: program, left: total, mix: map[string]int{}, refusals: map[problem.Code]int{}}
+		s := &soak{T: t, tmux: tmux, program: program, wide: "🦉", left: total, mix: map[string]int{}, refusals: map[problem.Code]int{}}
+		if version < "3.6" && !*soakHazards {
+			s.wide = "ö"
+		}
 		s.server, s.machine = rig.NewLocalServer(t, tmux)
 		s.run()
 		t.Logf("actions: %s", tally(s.mix))

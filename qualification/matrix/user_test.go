@@ -23,7 +23,7 @@ var verbs = strings.Fields(`new_window new_window split_right split_right split_
 
 var (
 	names = []string{"日本語", "a b", "it's", "#{pid}", "-t", "<b>", "x", "y;", "$HOME", strings.Repeat("long", 60)}
-	keys  = []string{"ls\r", "\x1b[A", "\t", "é🦉", "\x00", "\x1b", "\r", "\x03", "\x04", "\x1b[<0;5;3M", strings.Repeat("word ", 400) + "\r"}
+	keys  = []string{"ls\r", "\x1b[A", "\t", "é", "\x00", "\x1b", "\r", "\x03", "\x04", "\x1b[<0;5;3M", strings.Repeat("word ", 400) + "\r"}
 )
 
 // user has one tab at a time.
@@ -168,12 +168,12 @@ func (u *user) writeAWhile() {
 func (u *user) write() {
 	switch roll := u.IntN(100); {
 	case roll < 15:
-		u.tab.Type(u.pane().String(), pick(u, keys))
+		u.tab.Type(u.pane().String(), pick(u, append(keys, u.wide)))
 		u.settle("keys")
 	case roll < 18:
 		u.ask("modified key", api.Request{Type: "key", Pane: u.pane(), Code: 13, Modifiers: 2, Plain: "\r"})
 	case roll < 30:
-		u.tab.Paste(u.pane().String(), strings.Repeat("a; #{pid} $x 🦉\n", 1+u.IntN(1<<u.IntN(12))))
+		u.tab.Paste(u.pane().String(), strings.Repeat("a; #{pid} $x "+u.wide+"\n", 1+u.IntN(1<<u.IntN(12))))
 		u.settle("paste")
 	case roll < 38:
 		cols, rows := u.size()
