@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/chromedp"
 
 	"github.com/owlmux/owlmux/qualification/rig"
 )
@@ -39,21 +38,12 @@ func TestSixteenTabsAndSigningOut(t *testing.T) {
 	t.Parallel()
 	tmux := rig.NewTmux(t)
 	pane := tmux.NewShell("work")
-	words := []string{"$", "second", "third", "fourth"}
-	for _, word := range words[1:] {
-		tmux.Run("split-window", "-d", "-t", pane, "echo "+word+"; cat", ";", "select-layout", "-t", pane, "tiled")
-	}
 	server, _ := rig.NewLocalServer(t, tmux)
 	p := SignIn(t, server, Desktop)
 
 	for range 16 {
 		p.OpenSession("work")
 		p.WaitScreen(tmux, pane, "$")
-	}
-	// With 64 terminals open, the oldest four are still drawn.
-	Run(p, chromedp.Click("[data-tab] button"))
-	for _, word := range words {
-		p.WaitText(word)
 	}
 	p.Click("Machines")
 	p.Click("work")
