@@ -70,7 +70,7 @@ func (v *View) Latest(pane string) string {
 // Dial opens a socket and sends nothing.
 func (s *Server) Dial() *Tab {
 	s.t.Helper()
-	ws, _, err := websocket.Dial(context.Background(), s.URL+"/api/v1/attach", nil)
+	ws, _, err := websocket.Dial(context.Background(), s.URL+"/api/v1/attach", nil) //nolint:bodyclose // the library closes it
 	Check(s.t, err)
 	ws.SetReadLimit(-1)
 	tab := &Tab{t: s.t, ws: ws, changed: make(chan struct{}, 1)}
