@@ -99,7 +99,8 @@ func TestRandomActionsNeverHarmTmux(t *testing.T) {
 		if version < "3.6" && !*soakHazards {
 			s.wide = "ö"
 		}
-		s.server, s.machine = rig.NewLocalServer(t, tmux)
+		s.server = rig.NewServer(t)
+		s.machine = s.server.NewMachine("box", tmux).Name
 		s.run()
 		t.Logf("actions: %s", tally(s.mix))
 		t.Logf("refusals: %s", tally(s.refusals))

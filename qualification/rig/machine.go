@@ -3,7 +3,11 @@ package rig
 import (
 	"crypto/ed25519"
 	"encoding/json"
+	"os"
 	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rs/zerolog"
@@ -18,6 +22,10 @@ import (
 func NewSSHD(t testing.TB) *embedded.SSHD {
 	dir := Must(embedded.OpenDir(TempDir(t)))(t)
 	sshd := Must(dir.StartSSHD(zerolog.Nop()))(t)
+	// The real account's start-up files stay out: pyenv's, for one, makes logins wait on each other for up to a minute.
+	config := filepath.Join(dir.Path(), "sshd", "sshd_config")
+	text := strings.Replace(string(Must(os.ReadFile(config))(t)), "\nSetEnv ", "\nSetEnv "+strconv.Quote("HOME="+TempDir(t))+" ", 1)
+	Check(t, os.WriteFile(config, []byte(text), 0o600))
 	t.Cleanup(func() {
 		_ = sshd.Stop()
 		_ = dir.Close()
