@@ -34,6 +34,7 @@ func TestVerbs(t *testing.T) {
 		machine := s.NewMachine(filepath.Base(tmux.Dir), tmux).Name
 		for name, test := range map[string]func(*testing.T, *rig.Server, string, *rig.Tmux){
 			"effects": verbsHaveTheirEffect, "refusals": verbsAreRefused, "names": namesStayText, "dividers": eachDividerMovesItself,
+			"narrow": noPaneGetsOneColumn,
 		} {
 			t.Run(name, func(t *testing.T) {
 				tmux.In(t).NewShell(name)
@@ -73,7 +74,6 @@ func verbsHaveTheirEffect(t *testing.T, s *rig.Server, machine string, tmux *rig
 		{api.Request{Verb: "window_at", Index: 1}, "1.0 81x25"},
 		{api.Request{Verb: "last_window"}, "2.0 81x25"},
 		{api.Request{Verb: "split_down"}, "2.1 81x12"},
-		{api.Request{Verb: "next_layout"}, "2.1 40x25"},
 	} {
 		tab.Do(step.verb)
 		rig.WantEqual(t, "after "+string(step.verb.Verb), tmux.Format("effects:", where), step.want)
@@ -82,6 +82,9 @@ func verbsHaveTheirEffect(t *testing.T, s *rig.Server, machine string, tmux *rig
 		active := layout.Panes[slices.IndexFunc(layout.Panes, func(p projection.Pane) bool { return p.Active })]
 		rig.WantEqual(t, "the layout's active pane", fmt.Sprint(active.ID, active.Cols), tmux.Format("effects:", "#{pane_id} #{pane_width}"))
 	}
+	tab.TakeOver(101, 25)
+	tab.Do(api.Request{Verb: "next_layout"})
+	rig.WantEqual(t, "after next_layout", tmux.Format("effects:", where), "2.1 50x25")
 	tab.WaitRefusals()
 
 	// Keys sent before the answer reach the pane that the verb makes.
@@ -186,6 +189,30 @@ func eachDividerMovesItself(t *testing.T, s *rig.Server, machine string, _ *rig.
 	if moved[1] == 0 || moved[-1] == 0 {
 		t.Fatalf("dividers moved, by sign: %v", moved)
 	}
+}
+
+func noPaneGetsOneColumn(t *testing.T, s *rig.Server, machine string, tmux *rig.Tmux) {
+	tmux.Run("set", "-t", "narrow", "default-command", "exec cat")
+	tab := s.Attach(machine, "narrow")
+	tab.TakeOver(80, 40)
+	random := rand.New(rand.NewPCG(3, 4))
+	verbs := []tmuxctl.Verb{"split_right", "split_down", "next_pane", "next_pane", "resize_pane", "resize_left", "resize_right", "next_layout", "zoom"}
+	narrowest := 80
+	for range rig.Rounds(150) {
+		if panes := layoutOf(tab).Panes; len(panes) > 8 {
+			tab.Do(api.Request{Verb: "kill_pane", Pane: &panes[0].ID})
+		}
+		if random.IntN(6) == 0 {
+			tab.TakeOver(2+random.IntN(120), 40)
+		}
+		tab.Do(api.Request{Verb: verbs[random.IntN(len(verbs))], Cols: 1 + random.IntN(2)*200, Cells: random.IntN(100)})
+		for _, p := range layoutOf(tab).Panes {
+			narrowest = min(narrowest, p.Cols)
+		}
+	}
+	// A tmux that can bear it is left to do as it likes.
+	want := map[bool]int{true: 2, false: 1}[tmux.Format("narrow:", "#{version}") < "3.6"]
+	rig.WantEqual(t, "the narrowest pane", narrowest, want)
 }
 
 func TestControlMovesOnlyWithinAPage(t *testing.T) {

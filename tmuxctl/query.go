@@ -53,7 +53,9 @@ type Window struct {
 	Cols, Rows           int
 	Active, Bell, Zoomed bool
 	// Layout is what shows, for [ParseLayout].
-	Layout string
+	Layout, UnzoomedLayout string
+	// NarrowCanCrash says that tmux may crash when it rewraps a wide character in a pane that was one column wide.
+	NarrowCanCrash bool
 	// KillCanCrash says that tmux crashes if the window's session is killed. 3.4 does while it is zoomed.
 	KillCanCrash bool
 }
@@ -63,7 +65,7 @@ func (w *Window) columns() []column {
 		{"window_id", &w.ID}, {"window_index", &w.Index}, {"window_name", &w.Name},
 		{"window_width", &w.Cols}, {"window_height", &w.Rows},
 		{"window_active", &w.Active}, {"window_bell_flag", &w.Bell}, {"window_zoomed_flag", &w.Zoomed},
-		{"window_visible_layout", &w.Layout}, {"&&:#{==:#{version},3.4},#{window_zoomed_flag}", &w.KillCanCrash},
+		{"window_visible_layout", &w.Layout}, {"window_layout", &w.UnzoomedLayout}, {"<:#{version},3.6", &w.NarrowCanCrash}, {"&&:#{==:#{version},3.4},#{window_zoomed_flag}", &w.KillCanCrash},
 	}
 }
 

@@ -38,6 +38,9 @@ func (s *Session) applySize(ctx context.Context) error {
 	if size.Fits == 0 && s.nativeClients() > 0 {
 		size = Size{}
 	}
+	if size != (Size{}) {
+		size.Cols = max(size.Cols, leastCols(s.state.Windows))
+	}
 	s.mu.Unlock()
 	if size == was {
 		return nil

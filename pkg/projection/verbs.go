@@ -59,10 +59,14 @@ func (v *Viewer) Act(ctx context.Context, r Request, refused func(error)) error 
 	v.s.mu.Lock()
 	windows := v.s.state.Windows
 	v.s.mu.Unlock()
-	err = tmuxctl.Act(tmuxctl.Action{
+	action := tmuxctl.Action{
 		Verb: r.Verb, Target: target, Window: *cmp.Or(r.Window, &p.Window), Windows: windows,
 		Name: r.Name, Index: r.Index, Cols: r.Cols, Rows: r.Rows, Cells: r.Cells,
-	}).Start(ctx, client, report(refused))
+	}
+	if err := spareNarrowPanes(&action); err != nil {
+		return err
+	}
+	err = tmuxctl.Act(action).Start(ctx, client, report(refused))
 	if errors.Is(err, tmuxctl.ErrInvalid) {
 		return problem.New(problem.Invalid, "Nothing was done: %v.", err)
 	}
