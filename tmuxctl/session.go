@@ -66,6 +66,14 @@ func NewSession(name string, cols, rows int, program Program) Command[Created] {
 	return Command[Created]{notifies: true, steps: []step{create, describeCreated}, decode: decodeCreated}
 }
 
+// ResizeNew resizes a window that has no window-size of its own, and takes back the one that tmux sets for that.
+func ResizeNew(t Target, cols, rows int) Command[None] {
+	return effect(
+		stepf("resize-window -t %s -x %d -y %d", t.quoted(), cols, rows),
+		stepf("set-option -wu -t %s window-size", t.quoted()),
+	).notifying()
+}
+
 // SetSize gives this client a size, which tmux applies to the session's windows.
 func SetSize(cols, rows int) Command[None] {
 	return effect(stepf("refresh-client -f %s", Quote("!ignore-size")), sizeStep(cols, rows))

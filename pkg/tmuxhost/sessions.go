@@ -131,17 +131,11 @@ func (h *Host) NewSession(ctx context.Context, name string, cols, rows int, prog
 }
 
 // Fit gives a new session the size that it was created with. Up to 3.3a, tmux
-// takes another client's in its place, and only a client can resize a window
-// without setting an option. If this fails, the session has ended or is usable as it is.
+// takes another client's in its place. It must not attach: the session's command
+// may end in that instant. If this fails, the session has ended or is usable as it is.
 func (h *Host) Fit(ctx context.Context, session Session, cols, rows int) {
-	if session.cols == cols && session.rows == rows {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-	defer cancel()
-	if control, err := h.Attach(ctx, session.Identity, func(tmuxctl.Notification) {}); err == nil {
-		defer control.Detach()
-		_, _ = tmuxctl.SetSize(cols, rows).Do(ctx, control.Client)
+	if session.cols != cols || session.rows != rows {
+		_, _ = change(ctx, h, session.Server, existingServer, tmuxctl.ResizeNew(tmuxctl.Target{Session: session.ID, Pane: session.Pane}, cols, rows))
 	}
 }
 
