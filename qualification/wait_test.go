@@ -72,6 +72,7 @@ func TestScripts(t *testing.T) {
 			"a new session is exactly as asked":       newSessionIsAsAsked,
 			"nothing after a send is missed":          nothingIsMissed,
 			"what came before a send is ignored":      oldTextIsIgnored,
+			"what a pager covered stays old":          coveredTextStaysOld,
 			"a full history loses no place":           fullHistoryKeepsThePlace,
 			"waits are bounded":                       waitsAreBounded,
 			"quiet comes after the last output":       quietFollowsOutput,
@@ -118,6 +119,9 @@ func newSessionIsAsAsked(s script) {
 		"sh", "-c", `printf '%s|' "$PWD" "$@" >args; echo written; exec cat`, "sh"}, words...)...)
 	rig.WantEqual(t, "the name", created.Name, "#{pid} 新")
 	rig.WantEqual(t, "the session", tmux.Format(created.Pane.String(), "#{session_id} #{window_width}x#{window_height}"), created.ID.String()+" 101x31")
+	// An attach in the instant in which a short command ends would crash tmux.
+	rig.WantEqual(t, "its last attach", tmux.Format(created.Pane.String(), "#{?session_last_attached,some,none}"), "none")
+	rig.WantEqual(t, "its window's options", tmux.Run("show-options", "-w", "-t", created.Pane.String()), "")
 	s.wait(created.Pane.String(), "--pattern", "written").Succeeds()
 	rig.WantEqual(t, "the arguments", string(rig.Must(os.ReadFile(filepath.Join(dir, "args")))(t)), dir+"|"+strings.Join(words, "|")+"|")
 
@@ -199,6 +203,7 @@ func statusTellsTheEnd(s script) {
 	s.wait(pane, "--pattern", "(").Fails("missing closing )", "[invalid]")
 	s.wait(pane, "--pattern", "a|").Fails("empty pane")
 	s.wait(pane, "--pattern", strings.Repeat("a", 1025)).Fails("1024 bytes", "[too_large]")
+	s.wait(pane, "--quiet", "2s", "--timeout", "1s").Fails("longer --timeout", "[invalid]")
 	s.wait(pane, "--pattern", "a", "--timeout=-1s").Fails("[invalid]")
 	_, err := s.API.Wait(t.Context(), s.machine, workspace.WaitRequest{Pattern: "a", Resume: "e30"})
 	rig.WantProblem(t, err, problem.Invalid)
@@ -265,4 +270,22 @@ func restartedTmuxIsAnotherPane(s script) {
 	rig.WantEqual(t, "the new pane", tmux.NewSession("first", "echo hello; exec cat"), pane)
 	tmux.WaitFor(pane, "hello")
 	rig.WantEqual(t, "the outcome", s.WaitOnce(machine, request).Outcome, workspace.Gone)
+}
+
+// What a pager or an editor covers is as old when it shows again.
+func coveredTextStaysOld(s script) {
+	pane := s.tmux.NewShell("covered")
+	s.run(pane, `pager() { printf '\033[?1049h\033[Hpage %d' 1; read; printf '\033[?1049l'; return $1; }; echo exit=$?`)
+
+	s.send(pane, "pager 1; echo exit=$?\n")
+	s.tmux.WaitFor(pane, "page 1")
+	waiting := s.wait(pane, "--since-send", "--pattern", `^exit=\d`)
+	s.WaitWaits(1)
+	s.tmux.Run("send-keys", "-t", pane, "Enter")
+	rig.WantEqual(s.t, "after a look at the pager", waiting.Succeeds(), "exit=1\n")
+
+	s.send(pane, "pager 2; echo exit=$?\n")
+	s.wantNew(pane, `page \d`, "page 1")
+	s.send(pane, "\n")
+	s.wantNew(pane, `^exit=\d`, "exit=2")
 }

@@ -13,7 +13,7 @@ type Vitals struct {
 	Process               int
 	Cols, Height          int
 	History, HistoryLimit int
-	Dead                  bool
+	Dead, Alternate       bool
 	// ExitStatus is a dead pane's, if its program exited and was not killed.
 	ExitStatus string
 }
@@ -22,7 +22,7 @@ func (v *Vitals) columns() []column {
 	return append(v.Server.columns(), []column{
 		{"window_activity", &v.Activity}, {"pane_pid", &v.Process},
 		{"pane_width", &v.Cols}, {"pane_height", &v.Height}, {"history_size", &v.History}, {"history_limit", &v.HistoryLimit},
-		{"pane_dead", &v.Dead}, {"pane_dead_status", &v.ExitStatus},
+		{"pane_dead", &v.Dead}, {"pane_dead_status", &v.ExitStatus}, {"alternate_on", &v.Alternate},
 	}...)
 }
 
@@ -58,6 +58,8 @@ type Tail struct {
 	Rows []string
 	// Lines are the same with wrapped rows joined and spaces kept. A hook's lines may follow them.
 	Lines []string
+	// Hidden is the main screen while the alternate one shows. A hook's lines may follow it too.
+	Hidden []string
 }
 
 // Top is the number of the first row, counted from the top of the history.
@@ -71,11 +73,11 @@ func ReadTail(pane PaneID, history int) Command[Tail] {
 		return s
 	}
 	return Command[Tail]{
-		steps: append(vitalsSteps(pane), capture(""), capture("J")),
+		steps: append(vitalsSteps(pane), capture(""), capture("J"), capture("aq")),
 		decode: func(r reply) (Tail, error) {
 			v, err := decodeVitals(r)
 			rows := max(v.Height+min(history, v.History), 0)
-			return Tail{v, r.steps[2][:min(rows, len(r.steps[2]))], r.steps[3]}, err
+			return Tail{v, r.steps[2][:min(rows, len(r.steps[2]))], r.steps[3], r.steps[4]}, err
 		},
 	}
 }

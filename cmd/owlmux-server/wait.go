@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/workspace"
 )
 
@@ -31,6 +32,9 @@ type exitError struct {
 }
 
 func (c paneWait) Run(ctx context.Context, client api.Client) error {
+	if c.Quiet > 0 && c.Quiet > c.Timeout {
+		return problem.New(problem.Invalid, "%s of quiet cannot pass within the timeout of %s. Give a longer --timeout.", c.Quiet, c.Timeout)
+	}
 	result, err := client.Wait(ctx, c.Machine, workspace.WaitRequest{
 		Target: c.Target, Pattern: strings.TrimRight(c.Pattern, "\r\n"), SinceSend: c.SinceSend,
 		Quiet: workspace.Seconds(c.Quiet.Seconds()), Timeout: workspace.Seconds(c.Timeout.Seconds()),

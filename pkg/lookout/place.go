@@ -34,6 +34,8 @@ type Place struct {
 	Old [][2]uint32
 	// Ending is the last of the old ink, for when rows have lost their numbers.
 	Ending []byte
+	// Main is the place to go back to, while the alternate screen covers the main one.
+	Main *Place `json:",omitempty"`
 }
 
 func isBlank(b byte) bool { return b == ' ' || b == '\t' }
@@ -50,8 +52,30 @@ func sum(ink ...string) uint32 { return crc32.ChecksumIEEE([]byte(strings.Join(i
 
 func screenStart(tail tmuxctl.Tail) int { return max(len(tail.Rows)-max(tail.Height, 0), 0) }
 
-// End is the place after all that a pane shows.
+// End is the place after all that a pane shows, or covers.
 func End(tail tmuxctl.Tail) Place {
+	p := endOfRows(tail)
+	if tail.Alternate {
+		screen := screenStart(tail)
+		hidden := make([]string, len(tail.Rows)-screen)
+		copy(hidden, tail.Hidden)
+		tail.Rows = slices.Concat(tail.Rows[:screen], hidden)
+		p.Main = new(endOfRows(tail))
+	}
+	return p
+}
+
+// on returns the place for the screen that shows. What the alternate one covers is no newer for showing again.
+func (p Place) on(alternate bool) Place {
+	if alternate && p.Main == nil {
+		p.Main = new(p)
+	} else if !alternate && p.Main != nil {
+		return *p.Main
+	}
+	return p
+}
+
+func endOfRows(tail tmuxctl.Tail) Place {
 	ink := inkOf(tail.Rows)
 	all := strings.Join(ink, "")
 	old := make([]int, len(ink))
@@ -157,7 +181,9 @@ func (p Place) advance(tail tmuxctl.Tail, ink []string, old []int) Place {
 	for _, first := range []int{max(firstNew, screen-overlap), firstNew} {
 		anchor := slices.Sorted(slices.Values(ink[max(first-AnchorRows, 0):first]))
 		if tail.Top()+first == 0 || len(anchor) == min(tail.Top()+first, AnchorRows) && 2*len(slices.Compact(anchor)) > len(anchor) {
-			return placeAt(tail, ink, old, first, p.Ending)
+			next := placeAt(tail, ink, old, first, p.Ending)
+			next.Main = p.Main
+			return next
 		}
 	}
 	return p

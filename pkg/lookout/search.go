@@ -19,6 +19,7 @@ type Match struct {
 // Search looks for a match that ends in new text, and moves the place on. It
 // reports false, having done neither, if it needs a reading with more history.
 func (p *Place) Search(tail tmuxctl.Tail, pattern *regexp.Regexp) (_ *Match, deepEnough bool) {
+	*p = p.on(tail.Alternate)
 	ink := inkOf(tail.Rows)
 	old := p.divide(tail, ink)
 	if old == nil {
