@@ -34,6 +34,7 @@ func TestVerbs(t *testing.T) {
 		machine := s.NewMachine(filepath.Base(tmux.Dir), tmux).Name
 		for name, test := range map[string]func(*testing.T, *rig.Server, string, *rig.Tmux){
 			"effects": verbsHaveTheirEffect, "refusals": verbsAreRefused, "names": namesStayText, "dividers": eachDividerMovesItself,
+			"shown":  verbsStartFromWhatIsShown,
 			"narrow": noPaneGetsOneColumn,
 		} {
 			t.Run(name, func(t *testing.T) {
@@ -100,6 +101,31 @@ func verbsHaveTheirEffect(t *testing.T, s *rig.Server, machine string, tmux *rig
 	tab.Send(api.Request{Type: "verb", Verb: "kill_session"})
 	tab.WaitEnd(problem.Ended)
 	tmux.Run("has-session", "-t", "=other")
+}
+
+func verbsStartFromWhatIsShown(t *testing.T, s *rig.Server, machine string, tmux *rig.Tmux) {
+	directory := rig.Must(filepath.EvalSymlinks(rig.TempDir(t)))(t)
+	aside := tmux.Run("split-window", "-d", "-P", "-F", "#{pane_id}", "-t", "shown:", "-c", directory, "cat")
+	tmux.Run("new-window", "-d", "-t", "shown:", "cat", ";", "new-window", "-d", "-t", "shown:", "cat")
+	tab := s.Attach(machine, "shown")
+	windows := layoutOf(tab).Windows
+	for verb, want := range map[tmuxctl.Verb]int{"window_at": 0, "next_window": 2, "previous_window": 0, "last_window": 0} {
+		tab.TakeOver(0, 0)
+		tab.Do(api.Request{Verb: "select_window", Window: &windows[0].ID})
+		tab.Send(api.Request{Type: "release"})
+		tab.Do(api.Request{Verb: "select_window", Window: &windows[1].ID})
+		tab.TakeOver(0, 0)
+		tab.Do(api.Request{Verb: verb})
+		rig.WantEqual(t, "the window after "+string(verb), layoutOf(tab).Window, windows[want].ID)
+	}
+
+	for _, verb := range []tmuxctl.Verb{"split_right", "new_window"} {
+		tab.Do(api.Request{Verb: "select_window", Window: &windows[0].ID})
+		tmux.Run("select-pane", "-t", "shown:0.0")
+		tab.Do(api.Request{Verb: verb, Pane: paneID(t, aside)})
+		rig.Eventually(t, string(verb)+" starts where the pane named is", func() bool { return tmux.Format("shown:", "#{pane_current_path}") == directory })
+	}
+	tab.WaitRefusals()
 }
 
 func verbsAreRefused(t *testing.T, s *rig.Server, machine string, tmux *rig.Tmux) {

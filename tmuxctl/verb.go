@@ -43,8 +43,14 @@ type Action struct {
 // maxCells is the largest window that tmux allows.
 const maxCells = 10000
 
-// besideActive starts a pane where the target's program is. tmux expands it once, so the path stays text.
-var besideActive = "-c " + Quote("#{pane_current_path}")
+// beside starts a pane where another's program is. tmux expands this once, so the
+// path stays text, and for the session's active pane, whatever the command's target.
+func beside(pane PaneID) string {
+	ifThatPane := func(otherwise string) string {
+		return "#{?#{==:#{pane_id}," + pane.String() + "},#{pane_current_path}," + otherwise + "}"
+	}
+	return "-c " + Quote(ifThatPane("#{W:#{P:"+ifThatPane("")+"}}"))
+}
 
 // Act carries out an action. tmux refuses a window or a pane that has left the session.
 func Act(a Action) Command[None] {
@@ -66,7 +72,7 @@ func (a Action) command() (string, error) {
 	in := func(window string) string { return Quote(a.Session.String() + ":" + window) }
 	pane, window := a.quoted(), in(a.Window.String())
 	if text, found := map[Verb]string{
-		"new_window":      "new-window " + besideActive + " -t " + in(""),
+		"new_window":      "new-window " + beside(a.Pane) + " -t " + in(""),
 		KillWindow:        "kill-window -t " + window,
 		SelectWindow:      "select-window -t " + window,
 		"next_window":     "next-window -t " + in(""),
@@ -74,8 +80,8 @@ func (a Action) command() (string, error) {
 		"last_window":     "last-window -t " + in(""),
 		"window_at":       "select-window -t " + in(fmt.Sprintf("=%d", max(a.Index, 0))),
 		"next_layout":     "next-layout -t " + window,
-		"split_right":     "split-window -h " + besideActive + " -t " + pane,
-		"split_down":      "split-window -v " + besideActive + " -t " + pane,
+		"split_right":     "split-window -h " + beside(a.Pane) + " -t " + pane,
+		"split_down":      "split-window -v " + beside(a.Pane) + " -t " + pane,
 		"zoom":            "resize-pane -Z -t " + pane,
 		KillPane:          "kill-pane -t " + pane,
 		SelectPane:        "select-pane -t " + pane,

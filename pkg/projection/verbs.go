@@ -37,6 +37,15 @@ func (v *Viewer) Resolve(id tmuxctl.PaneID) tmuxctl.PaneID {
 	return id
 }
 
+// Detour returns the selection that must come before a verb, if any. tmux moves
+// on from its current window, and a viewer may have turned to another as an observer.
+func (v *Viewer) Detour(verb tmuxctl.Verb) (_ Request, needed bool) {
+	v.s.mu.Lock()
+	defer v.s.mu.Unlock()
+	moves := slices.Contains([]tmuxctl.Verb{"next_window", "previous_window", "last_window", "window_at"}, verb)
+	return Request{Verb: tmuxctl.SelectWindow, Window: new(v.window)}, moves && v.window != v.current
+}
+
 // Act sends a verb, as [Session.Type] does keys.
 func (v *Viewer) Act(ctx context.Context, r Request, refused func(error)) error {
 	// What is active can change between asking the user and their answer.

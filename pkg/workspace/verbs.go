@@ -35,6 +35,11 @@ func (a *Attachment) act(request projection.Request) (err error) {
 	if request.Name, err = cleanName(request.Name); err != nil {
 		return err
 	}
+	if selection, needed := a.viewer.Detour(request.Verb); needed {
+		if err := a.act(selection); err != nil {
+			return err
+		}
+	}
 	looks := request.Verb == tmuxctl.SelectWindow && request.Window != nil
 	if looks {
 		if err := a.viewer.Show(*request.Window); err != nil {
