@@ -1,10 +1,6 @@
 package api
 
 import (
-	"encoding/json"
-
-	"github.com/coder/websocket"
-
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
@@ -23,9 +19,5 @@ func sendSignal(c wire, signal projection.Signal) error {
 	if signal.Kind == projection.Copy {
 		event = SignalEvent{Type: "clipboard", Pane: signal.Pane, Text: signal.Text}
 	}
-	text, err := json.Marshal(event)
-	if err != nil {
-		return err
-	}
-	return c.write(websocket.MessageText, text)
+	return sendEvent(c, event)
 }

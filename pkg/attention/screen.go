@@ -19,7 +19,6 @@ const (
 )
 
 var (
-	shells    = []string{"sh", "ash", "bash", "csh", "dash", "elvish", "fish", "ksh", "mksh", "nu", "pwsh", "tcsh", "xonsh", "zsh"}
 	timeOfDay = regexp.MustCompile(`\d?\d:\d\d(:\d\d)?`)
 	seed      = maphash.MakeSeed()
 )
@@ -35,7 +34,7 @@ type screen struct {
 }
 
 func readScreen(pane tmuxctl.Placed, rows []string) screen {
-	s := screen{shell: slices.Contains(shells, strings.TrimPrefix(pane.Command, "-"))}
+	s := screen{shell: slices.Contains(tmuxctl.Shells, strings.TrimPrefix(pane.Command, "-"))}
 	text := strings.Join(rows, "\n")
 	if s.shell {
 		text = timeOfDay.ReplaceAllLiteralString(text, "")
