@@ -118,12 +118,12 @@ func (f sshdFiles) createHostKey() ([]byte, error) {
 }
 
 // sessionEnvironment is the little that a session needs of our environment to
-// find the same tmux, and the same tmux server, as the user who started us.
+// find the same tmux, configuration and tmux server as the user who started us.
 func sessionEnvironment() string {
 	var words []string
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
-		wanted := name == "PATH" || name == "TMUX_TMPDIR" || name == "LANG" || strings.HasPrefix(name, "LC_")
+		wanted := name == "PATH" || name == "HOME" || name == "TMUX_TMPDIR" || name == "LANG" || strings.HasPrefix(name, "LC_")
 		if wanted && !strings.ContainsAny(variable, "\r\n") {
 			words = append(words, quote(variable))
 		}

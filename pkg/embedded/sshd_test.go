@@ -107,7 +107,7 @@ func TestSessionsGetOnlyTheChosenVariables(t *testing.T) {
 	t.Setenv("OTHER", "hush")
 	s := startSSHD(t, openDir(t, t.TempDir()))
 	env := run(t, login(t, s.Addr(), s.HostKey(), authorizeNewKey(t, s, "")), "env")
-	for _, want := range []string{":/marker", "TMUX_TMPDIR=" + odd + "\n", "LC_TIME=C\n"} {
+	for _, want := range []string{":/marker", "TMUX_TMPDIR=" + odd + "\n", "LC_TIME=C\n", "HOME=/\n"} {
 		if !strings.Contains(env, want) {
 			t.Errorf("the session lacks %q", want)
 		}

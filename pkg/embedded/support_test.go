@@ -28,6 +28,8 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
+	// The real account's start-up files stay out.
+	_ = os.Setenv("HOME", "/")
 	goleak.VerifyTestMain(m)
 }
 

@@ -24,7 +24,7 @@ func NewSSHD(t testing.TB) *embedded.SSHD {
 	sshd := Must(dir.StartSSHD(zerolog.Nop()))(t)
 	// The real account's start-up files stay out: pyenv's, for one, makes logins wait on each other for up to a minute.
 	config := filepath.Join(dir.Path(), "sshd", "sshd_config")
-	text := strings.Replace(string(Must(os.ReadFile(config))(t)), "\nSetEnv ", "\nSetEnv "+strconv.Quote("HOME="+TempDir(t))+" ", 1)
+	text := strings.Replace(string(Must(os.ReadFile(config))(t)), strconv.Quote("HOME="+os.Getenv("HOME")), strconv.Quote("HOME="+TempDir(t)), 1)
 	Check(t, os.WriteFile(config, []byte(text), 0o600))
 	t.Cleanup(func() {
 		_ = sshd.Stop()
