@@ -14,6 +14,13 @@ export function timeAgo(time: string): string {
   return Date.now() - Date.parse(time) >= 60_000 ? `${timeSince(time)} ago` : "just now";
 }
 
+/** The local time for a file's name, such as 2027-01-31-094500. */
+export function timeStamp(): string {
+  const now = new Date();
+  const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 19).replace("T", "-").replaceAll(":", "");
+}
+
 export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

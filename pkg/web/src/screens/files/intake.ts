@@ -2,6 +2,7 @@
 import type { Tab } from "../../state/tab";
 import { showToast } from "../../state/toast";
 import { upload } from "../../state/upload";
+import { timeStamp } from "../../ui/format";
 
 /** What browsers call an image that is no file of its own. */
 const CLIPBOARD_IMAGE = /^image\.\w+$/;
@@ -76,8 +77,6 @@ async function readClipboardImage(): Promise<Blob | undefined> {
 }
 
 function uploadImage(tab: Tab, pane: string, image: Blob): void {
-  const localTime = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString();
-  const stamp = localTime.slice(0, 19).replace("T", "-").replaceAll(":", "");
   const extension = /^image\/(\w+)/.exec(image.type)?.[1] ?? "png";
-  upload(tab, pane, [new File([image], `screenshot-${stamp}.${extension}`)], { private: true });
+  upload(tab, pane, [new File([image], `screenshot-${timeStamp()}.${extension}`)], { private: true });
 }

@@ -1,4 +1,5 @@
 import { showToast } from "../../state/toast";
+import { timeStamp } from "../../ui/format";
 import { saveFile } from "../../ui/save-file";
 import { History, type Source } from "./history";
 import { plain } from "./text";
@@ -11,14 +12,7 @@ export async function saveHistory(source: Source, held: string[], name: string):
   const lines = history.problem && held.length > history.lines.length ? held : history.lines;
   const text = lines.map((line) => plain(line).trimEnd()).join("\n");
   const safeName = name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(-60);
-  const file = `${safeName.replace(/^-/, "")}-${localTime()}.txt`;
+  const file = `${safeName.replace(/^-/, "")}-${timeStamp()}.txt`;
   saveFile(file, [text.trimEnd(), "\n"]);
   showToast(history.problem ? `Saved only part of the history. ${history.problem}` : `Saved ${file}.`);
-}
-
-/** Such as 2027-01-31-0945. */
-function localTime(): string {
-  const now = new Date();
-  const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
-  return local.toISOString().slice(0, 16).replace("T", "-").replace(":", "");
 }
