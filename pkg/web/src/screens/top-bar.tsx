@@ -82,6 +82,11 @@ function TabHandle({ workspace, tab }: { workspace: Workspace; tab: Tab }) {
   const shown = workspace.shownTab.value === tab;
   const ref = useReveal<HTMLDivElement>(shown);
   const name = tab.name.value;
+  // The tab that stays in view must not lose the keyboard to these buttons.
+  const thenFocus = (action: () => void) => () => {
+    action();
+    workspace.shownTab.value?.focusActivePane();
+  };
   return (
     <div ref={ref} class={shown ? "tab shown" : "tab"} data-tab={name}>
       <button
@@ -89,13 +94,18 @@ function TabHandle({ workspace, tab }: { workspace: Workspace; tab: Tab }) {
         class="tab-label"
         title={`${name} on ${tab.machine.name}`}
         aria-current={shown ? "page" : undefined}
-        onClick={() => workspace.showTab(tab)}
+        onClick={thenFocus(() => workspace.showTab(tab))}
       >
         <Dot {...status(tab)} />
         <span class="name">{name}</span> <span class="name secondary wide-only">{tab.machine.name}</span>
         <SmallMark mark={[...tab.marks.byWindow.value.values()][0]} />
       </button>
-      <button type="button" class="tab-close" aria-label={`Close ${name}`} onClick={() => workspace.closeTab(tab)}>
+      <button
+        type="button"
+        class="tab-close"
+        aria-label={`Close ${name}`}
+        onClick={thenFocus(() => workspace.closeTab(tab))}
+      >
         <Icon name="close" />
       </button>
     </div>

@@ -13,7 +13,7 @@ export function perform(workspace: Workspace, tab: Tab, { action, index, cells }
       if (pane) tab.write("keys", pane, new TextEncoder().encode(prefix));
       return;
     case "copy_mode":
-      tab.whenSettled(() => tab.panes.get(tab.focusedPane() ?? "")?.openHistory());
+      tab.openWhenSettled(() => tab.panes.get(tab.focusedPane() ?? "")?.openHistory());
       return;
     case "detach":
       tab.whenSettled(() => workspace.closeTab(tab));
@@ -50,7 +50,7 @@ export function perform(workspace: Workspace, tab: Tab, { action, index, cells }
     case "kill_pane":
     case "kill_window":
     case "kill_session":
-      if (tab.claim(pane)) tab.whenSettled(() => ask(tab, action));
+      if (tab.claim(pane)) tab.openWhenSettled(() => ask(tab, action));
       return;
     default:
       if (tab.claim(pane)) tab.verb({ verb: action, cells });

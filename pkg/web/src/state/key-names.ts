@@ -49,7 +49,3 @@ export function canonical(name: string): string {
   const sorted = (modifiers.match(/.-/g) ?? []).sort().join("") + key;
   return ALIASES[sorted] ?? sorted;
 }
-
-export function isMouseReport(sent: string): boolean {
-  return sent.startsWith("\x1b[<") || sent.startsWith("\x1b[M");
-}

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import type { Action, Binding, Keys } from "../api/frames";
-import { canonical, isMouseReport, keyName } from "./key-names";
+import { canonical, keyName } from "./key-names";
 import { showToast } from "./toast";
 
 /** Does what tmux's client does with the prefix, since our keys reach a pane past tmux's key tables. */
@@ -15,7 +15,6 @@ export class KeyTable {
 
   /** Reports whether the key was tmux's, and so is not the program's. */
   takes(sent: string): boolean {
-    if (isMouseReport(sent)) return false;
     const name = keyName(sent);
     const armed = this.armed.value;
     const repeating = performance.now() < this.repeatUntil;

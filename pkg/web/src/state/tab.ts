@@ -23,6 +23,8 @@ import { wantedSize } from "./wanted-size";
 
 /** Keys that follow a refused one this closely are the rest of something whose start is lost. */
 const TYPING_PAUSE_MS = 1_000;
+/** The verbs that leave the keyboard in its pane. */
+const STAYS_IN_PANE = /^(zoom|resize_|rename_|next_layout)/;
 
 export type Link = { state: "attaching" } | { state: "live" } | { state: "detached" | "reattaching"; reason: Problem };
 
@@ -60,7 +62,7 @@ export class Tab implements PaneOwner {
   readonly isWriter = computed(() => this.control.value === "yours");
   readonly name = computed(() => this.layout.value?.name ?? this.session.name);
   readonly shownWindow = computed(() => this.layout.value?.windows.find(({ id }) => id === this.layout.value?.window));
-  /** The pane that a phone has turned to. It counts as the active one until tmux's changes. */
+  /** The pane that the user has turned to. It counts as the active one until tmux's changes. */
   readonly lookingAt = signal<string | undefined>(undefined);
   readonly activePane = computed(
     () => this.layout.value?.panes.find(({ id }) => id === this.lookingAt.value) ?? activeIn(this.layout.value),
@@ -80,6 +82,10 @@ export class Tab implements PaneOwner {
   private taking = false;
   /** Verbs and selections that the layout does not show yet. */
   private unsettled = 0;
+  /** One of them may make another pane the active one. */
+  private moving = false;
+  /** Copy mode or a question opens after them, and the next keys are meant for that. */
+  private opening = false;
   private onceSettled: (() => void)[] = [];
   private refusedAt = Number.NEGATIVE_INFINITY;
   private windowToShow?: string;
@@ -97,7 +103,10 @@ export class Tab implements PaneOwner {
       this.keyTable.keys.value = keys;
     });
     this.on("done", () => {
-      if (--this.unsettled === 0) for (const then of this.onceSettled.splice(0)) then();
+      if (--this.unsettled > 0) return;
+      this.moving = this.opening = false;
+      if (this.isWriter.value) this.lookingAt.value = undefined;
+      for (const then of this.onceSettled.splice(0)) then();
     });
     this.on("refused", ({ code, message }) => {
       if (code === "not_writer") this.refusedAt = performance.now();
@@ -167,12 +176,16 @@ export class Tab implements PaneOwner {
     if (this.control.value && window !== this.layout.value?.window) this.selectWindow(window);
   }
 
+  /** An observer only looks. */
   selectPane(pane: string): void {
+    this.lookingAt.value = pane;
     if (this.acceptsInput()) this.settle({ type: "select_pane", pane });
   }
 
   verb(request: VerbRequest): void {
-    if (this.claim()) this.settle({ type: "verb", ...request });
+    if (!this.claim()) return;
+    this.moving ||= !STAYS_IN_PANE.test(request.verb);
+    this.settle({ type: "verb", ...request });
   }
 
   get settled(): boolean {
@@ -183,6 +196,12 @@ export class Tab implements PaneOwner {
   whenSettled(then: () => void): void {
     if (this.settled) then();
     else this.onceSettled.push(then);
+  }
+
+  /** Is `whenSettled` for what takes the keyboard. Keys that come before it are refused. */
+  openWhenSettled(open: () => void): void {
+    this.opening = !this.settled;
+    this.whenSettled(open);
   }
 
   /** The pane that has the keyboard. An observer's need not be the active one. */
@@ -212,6 +231,7 @@ export class Tab implements PaneOwner {
     // An observer may have been looking elsewhere than tmux, and means what they see.
     const window = this.shownWindow.value;
     if (window && !window.active) this.selectWindow(window.id);
+    this.lookingAt.value = pane;
     if (pane && pane !== activeIn(this.layout.value)?.id) this.selectPane(pane);
     return true;
   }
@@ -223,7 +243,7 @@ export class Tab implements PaneOwner {
 
   /** Is `input` past the prefix. */
   write(kind: InputKind, pane: string, bytes: Uint8Array): boolean {
-    if (kind === "keys" && this.panes.get(pane)?.takesKeys(utf8.decode(bytes))) return true;
+    if (kind === "keys" && this.keepsFromProgram(pane, utf8.decode(bytes))) return true;
     if (bytes.length > INPUT[kind].maxBytes) {
       showToast(`Not sent: the limit is ${INPUT[kind].limit} at a time.`);
       return false;
@@ -235,8 +255,16 @@ export class Tab implements PaneOwner {
 
   key(pane: string, key: ModifiedKey): void {
     if (this.keyTable.takes(`\x1b[${key.code};${key.modifiers}u`)) return;
-    if (this.panes.get(pane)?.takesKeys(key.plain)) return;
+    if (this.keepsFromProgram(pane, key.plain)) return;
     if (this.claim(pane)) this.send({ type: "key", pane: this.typeInto(pane), ...key });
+  }
+
+  /** What the mouse sends is for the pane under it, whichever is active. It is no key of tmux's, and takes no control. */
+  report(pane: string, bytes: Uint8Array): void {
+    if (!this.acceptsInput()) return;
+    this.typed = true;
+    this.panes.get(pane)?.backToLive();
+    this.attachment?.sendInput("keys", pane, bytes);
   }
 
   dispose(): void {
@@ -246,11 +274,20 @@ export class Tab implements PaneOwner {
     for (const pane of this.panes.values()) pane.dispose();
   }
 
+  private keepsFromProgram(pane: string, keys: string): boolean {
+    if (this.opening) showToast("Not sent: tmux has not yet answered the keys before it.");
+    return this.opening || (!this.moving && !!this.panes.get(pane)?.takesKeys(keys));
+  }
+
+  private get justLostKey(): boolean {
+    return performance.now() - this.refusedAt <= TYPING_PAUSE_MS;
+  }
+
   private obstacleToTaking(): string | undefined {
     const control = this.control.value;
-    if (control === "held") return "you are observing. Choose “Take over” to type.";
-    if (control && performance.now() - this.refusedAt > TYPING_PAUSE_MS) return undefined;
+    if (control === "free" && !this.justLostKey) return undefined;
     this.refusedAt = performance.now();
+    if (control === "held") return "you are observing. Choose “Take over” to type.";
     return control ? "the keys just before it did not arrive. Pause, look, then go on." : "this tab is not attached.";
   }
 
@@ -263,7 +300,7 @@ export class Tab implements PaneOwner {
   /** Keys typed ahead of a verb's result belong to the pane that it makes active, which only the server knows yet. */
   private typeInto(pane: string): string {
     this.typed = true;
-    this.panes.get(pane)?.backToLive();
+    if (!this.moving) this.panes.get(pane)?.backToLive();
     return this.settled ? pane : ACTIVE_PANE;
   }
 
@@ -297,16 +334,26 @@ export class Tab implements PaneOwner {
       this.typed = false;
     }
     batch(() => {
-      if (activeIn(layout)?.id !== activeIn(this.layout.value)?.id) this.lookingAt.value = undefined;
+      if (activeIn(layout)?.id !== activeIn(this.layout.value)?.id) this.lookingAt.value = this.paneBeingRead();
       this.layout.value = layout;
       if (this.link.value.state !== "live") this.link.value = { state: "live" };
     });
   }
 
+  /** Another's change of pane does not pull an observer out of a search or a selection. */
+  private paneBeingRead(): string | undefined {
+    const id = this.activePane.value?.id;
+    const pane = this.panes.get(id ?? "");
+    return pane && !this.acceptsInput() && (!pane.isLive() || pane.terminal.hasSelection()) ? id : undefined;
+  }
+
   private applyControl(control: Control): void {
     this.taking = false;
     this.control.value = control;
-    if (this.takeIfFree && control === "free") this.takeControl();
+    // The pane that the writer sees is the one that verbs and scripts should mean.
+    const seen = this.activePane.value;
+    if (control === "yours" && this.settled && seen && !seen.active) this.selectPane(seen.id);
+    if (this.takeIfFree && control === "free" && !this.justLostKey) this.takeControl();
     this.takeIfFree = false;
     if (this.windowToShow) this.turnTo(this.windowToShow);
   }
@@ -316,6 +363,7 @@ export class Tab implements PaneOwner {
     this.attachment = undefined;
     this.taking = false;
     this.unsettled = 0;
+    this.moving = this.opening = false;
     this.onceSettled = [];
     this.takeIfFree &&= retry;
     batch(() => {

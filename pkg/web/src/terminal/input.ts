@@ -2,7 +2,6 @@
 import type { Terminal } from "@xterm/xterm";
 import type { ModifiedKey } from "../api/frames";
 import { isApple } from "../state/browser";
-import { isMouseReport } from "../state/key-names";
 import { translateKey } from "./keys";
 
 export const LEAVE_HINT = "Ctrl+Shift+F6 moves the keyboard out of the terminal.";
@@ -45,6 +44,10 @@ export function connectInput(terminal: Terminal, sink: InputSink): void {
     if (event.key === "Tab" && sink.isWriter()) event.preventDefault();
     return sink.isWriter() || event.key !== "Tab";
   });
+}
+
+function isMouseReport(sent: string): boolean {
+  return sent.startsWith("\x1b[<") || sent.startsWith("\x1b[M");
 }
 
 export function isSearchKey({ key, ctrlKey, shiftKey, altKey, metaKey }: KeyboardEvent): boolean {

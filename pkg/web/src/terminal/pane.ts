@@ -29,6 +29,7 @@ export interface PaneOwner {
   /** These two offer keys to `Pane.takesKeys`, and call `Pane.backToLive` once they have sent any. */
   input(kind: InputKind, pane: string, bytes: Uint8Array): boolean;
   key(pane: string, key: ModifiedKey): void;
+  report(pane: string, bytes: Uint8Array): void;
   send(frame: ClientFrame): void;
 }
 
@@ -193,7 +194,7 @@ export class Pane {
       type: (keys) =>
         this.owner.input("keys", this.id, utf8.encode(terminal === this.live ? keys : this.inCursorMode(keys))),
       typeModified: (key) => this.owner.key(this.id, key),
-      report: (bytes) => this.owner.acceptsInput() && this.owner.input("keys", this.id, bytes),
+      report: (bytes) => this.owner.report(this.id, bytes),
       hasSelection: () => this.terminal.hasSelection(),
       copy: () => this.copySelection(),
       turnPages: (pages) => this.scroll(pages * Math.max(terminal.rows - 1, 1), undefined, true),
@@ -263,7 +264,7 @@ export class Pane {
     else if (forProgram && this.programHasMouse()) turnWheel(this.live, rows, at);
     else if (forProgram && this.live.buffer.active.type === "alternate") {
       const arrow = this.inCursorMode(rows < 0 ? "\x1b[A" : "\x1b[B");
-      if (rows !== 0) this.owner.input("keys", this.id, utf8.encode(arrow.repeat(Math.abs(rows))));
+      if (rows !== 0) this.owner.report(this.id, utf8.encode(arrow.repeat(Math.abs(rows))));
     } else if (this.reader || rows < 0) this.read()?.scrollBy(rows);
     else return false;
     return true;

@@ -1,6 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { PaneInfo } from "../../api/frames";
-import type { Tab } from "../../state/tab";
 import { cellBox } from "../../terminal/geometry";
 import type { Pane } from "../../terminal/pane";
 import { terminalTheme } from "../../terminal/theme";
@@ -9,7 +8,6 @@ import { followCursor } from "./surface";
 import type { TouchKeys } from "./touch-keys";
 
 interface Props {
-  tab: Tab;
   info: PaneInfo;
   pane: Pane;
   view: PaneView;
@@ -17,11 +15,10 @@ interface Props {
 }
 
 /** One pane, with all the room. */
-export function PhoneStage({ tab, info, pane, view, keys }: Props) {
+export function PhoneStage({ info, pane, view, keys }: Props) {
   const slot = useRef<HTMLDivElement>(null);
   const theme = terminalTheme.value;
   const fontSize = view.fontSize.value;
-  const writer = tab.isWriter.value;
 
   useLayoutEffect(() => {
     const others = [...(slot.current?.children ?? [])];
@@ -33,10 +30,6 @@ export function PhoneStage({ tab, info, pane, view, keys }: Props) {
     for (const other of others) if (other !== view.host) other.remove();
   }, [pane, view, theme, fontSize]);
   useLayoutEffect(() => followCursor(view, keys), [view, keys]);
-  // The pane that the writer sees is the one that verbs and scripts should mean.
-  useLayoutEffect(() => {
-    if (writer && !info.active) tab.selectPane(info.id);
-  }, [tab, writer, info.id, info.active]);
 
   const cell = cellBox(fontSize);
   const style = {

@@ -90,9 +90,7 @@ function Panes({ tab, layout, choose }: { tab: Tab; layout: Layout; choose(act: 
       class="switcher-pane"
       aria-label={`Pane ${info.id} ${info.command}`}
       aria-current={info === tab.activePane.value || undefined}
-      onClick={choose(() => {
-        tab.lookingAt.value = info.id;
-      })}
+      onClick={choose(() => tab.selectPane(info.id))}
     >
       <LayoutMap layout={layout} marked={info} />
       <span class="name">{info.command}</span>

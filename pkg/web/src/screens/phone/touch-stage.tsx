@@ -67,7 +67,7 @@ export function TouchStage({ tab, children }: { tab: Tab; children: ComponentChi
         onFocusIn={({ target }) => touch && keys.setInputMode(target)}
         onPointerDown={({ pointerType }) => pointerType === "mouse" && setTouched(undefined)}
       >
-        {info && pane && view ? <PhoneStage tab={tab} info={info} pane={pane} view={view} keys={keys} /> : children}
+        {info && pane && view ? <PhoneStage info={info} pane={pane} view={view} keys={keys} /> : children}
         {touched && (!view || touched.pane === pane) && <SelectionTools {...touched} />}
       </div>
       {touch && draft.open.value && <Compose draft={draft} keys={keys} />}

@@ -17,6 +17,7 @@ const RESIZE_DEBOUNCE_MS = 120;
 
 export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) {
   useWriterResize(tab);
+  useNoStrayKeys(tab);
   const link = tab.link.value;
   const layout = tab.layout.value;
   const stale = link.state !== "live" || tab.silent.value;
@@ -46,6 +47,19 @@ export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) 
       </div>
     </div>
   );
+}
+
+/** Keys that are typed while nothing has the focus would be lost without a word. */
+function useNoStrayKeys(tab: Tab): void {
+  useLayoutEffect(() => {
+    const shown = new AbortController();
+    const unfocused = () => document.activeElement === document.body;
+    const refocus = () => unfocused() && getSelection()?.type !== "Range" && tab.focusActivePane();
+    const refuse = ({ key }: KeyboardEvent) => unfocused() && !tab.layout.value && key.length === 1 && tab.claim();
+    addEventListener("click", refocus, { signal: shown.signal });
+    addEventListener("keydown", refuse, { signal: shown.signal });
+    return () => shown.abort();
+  }, [tab]);
 }
 
 /** Keeps the window at the viewport's size. A hidden tab is not rendered, so it never resizes. */

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Layout, PaneInfo } from "../../api/frames";
+import { modal } from "../../state/modal";
 import { settings } from "../../state/settings";
 import type { Tab } from "../../state/tab";
 import { cellBox, fontSizeToFit } from "../../terminal/geometry";
@@ -34,7 +35,9 @@ export function Stage({ tab, layout }: { tab: Tab; layout: Layout }) {
 }
 
 function PaneSlot({ tab, pane, info, fontSize }: { tab: Tab; pane: Pane; info: PaneInfo; fontSize: number }) {
-  const slot = useReveal<HTMLDivElement>(info.active);
+  const active = tab.activePane.value?.id === info.id;
+  const covered = modal.value !== undefined;
+  const slot = useReveal<HTMLDivElement>(active);
   const host = useRef<HTMLDivElement>(null);
   const theme = terminalTheme.value;
   const writer = tab.isWriter.value;
@@ -42,22 +45,23 @@ function PaneSlot({ tab, pane, info, fontSize }: { tab: Tab; pane: Pane; info: P
   useLayoutEffect(() => {
     if (host.current) pane.show(host.current, theme, fontSize);
   }, [pane, theme, fontSize]);
-  // The writer's focus follows tmux. An observer's is placed once, so that their typing is refused visibly.
+  // The focus follows the active pane, which a dialog only delays. An observer's is not taken from a control.
   const placed = useRef<Pane | undefined>(undefined);
   useLayoutEffect(() => {
-    if (info.active && (writer || placed.current !== pane)) pane.focus();
-    placed.current = pane;
-  }, [pane, info.active, writer]);
+    const onControl = !document.activeElement?.matches("body, [data-pane] *");
+    if (active && !covered && (writer || !onControl || placed.current !== pane)) pane.focus();
+    placed.current = covered ? undefined : pane;
+  }, [pane, active, writer, covered]);
 
   function select() {
     // Without the focus it may be active only in a layout that our last click has already outdated.
-    if (!info.active || !pane.hasFocus()) tab.selectPane(info.id);
+    if (!active || !pane.hasFocus()) tab.selectPane(info.id);
   }
 
   return (
     <div
       ref={slot}
-      class={info.active ? "pane active" : "pane"}
+      class={active ? "pane active" : "pane"}
       style={{ "--x": info.x, "--y": info.y, "--cols": info.cols, "--rows": info.rows }}
       onPointerDown={select}
     >
