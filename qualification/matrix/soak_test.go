@@ -32,10 +32,10 @@ const (
 
 // paneProgram is chosen by the pane's number. Users' keys end some too.
 //
-// A pane that closes at the very instant a control client connects crashes tmux
-// up to 3.6, and no client can prevent that. There a closing pane holds the file
-// $2 for a moment, and so does a tab that opens. Odd sessions have remain-on-exit,
-// and their panes die at any instant.
+// Up to 3.6, tmux crashes if a pane closes at the very instant that a control client
+// connects, or that its window's other pane closes. No client can prevent that. So there
+// a closing pane locks the file $2 for a moment, and so does a tab that opens. Odd
+// sessions have remain-on-exit, and their panes die at any instant.
 const paneProgram = `n=${TMUX_PANE#%}
 trap : INT QUIT
 case $((n % 6)) in
@@ -48,7 +48,7 @@ esac
 case $1$TMUX in apart*[02468])
 	trap '' INT QUIT HUP
 	exec 9<"$2"
-	flock -s 9
+	flock 9
 	sleep 0.1 >/dev/null 2>&1 &
 esac
 `
