@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/owlmux/owlmux/pkg/target"
@@ -51,4 +52,23 @@ func (h *Home) Write(name, text string) {
 func (h *Home) keyOption() string {
 	h.Write(".ssh/login", fmt.Sprintf(login, target.Quote(h.Dir), target.Quote(h.Shell)))
 	return fmt.Sprintf(`command="exec /bin/sh %s"`, target.Quote(filepath.Join(h.Dir, ".ssh/login")))
+}
+
+// sshdWithoutHome returns a directory for PATH, whose sshd gives its sessions an empty home, as [NewSSHD] does.
+func sshdWithoutHome(t testing.TB) string {
+	dir := TempDir(t)
+	program, err := exec.LookPath("sshd")
+	if err != nil {
+		program = "/usr/sbin/sshd" // not on an ordinary account's PATH
+	}
+	// The last argument is the configuration, and only the first SetEnv counts.
+	script := fmt.Sprintf(`#!/bin/sh
+for config; do :; done
+exec %s -o "$(/bin/sed -n 's|^SetEnv |&HOME=%s |p' "$config")" "$@"
+`, target.Quote(program), TempDir(t))
+	// A child forked meanwhile would hold the file open, and it could not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	Check(t, os.WriteFile(filepath.Join(dir, "sshd"), []byte(script), 0o700))
+	return dir
 }

@@ -37,7 +37,7 @@ func NewServer(t testing.TB, args ...string) *Server { return newServer(t, nil, 
 
 // NewLocalServer starts a server whose own Machine is tmux, and returns that Machine's name too.
 func NewLocalServer(t testing.TB, tmux *Tmux, args ...string) (*Server, string) {
-	env := []string{"HOME=" + TempDir(t), "TMUX_TMPDIR=" + tmux.Dir, "PATH=" + filepath.Dir(tmux.Binary) + ":" + os.Getenv("PATH")}
+	env := []string{"HOME=" + TempDir(t), "TMUX_TMPDIR=" + tmux.Dir, "PATH=" + sshdWithoutHome(t) + ":" + filepath.Dir(tmux.Binary) + ":" + os.Getenv("PATH")}
 	s := newServer(t, env, append([]string{"--local"}, args...))
 	return s, Must(s.API.Machines(context.Background()))(t)[0].Name
 }
