@@ -14,7 +14,7 @@ func checkBinding(t interface{ Fatalf(string, ...any) }, line string) {
 	if !known {
 		return
 	}
-	clients := slices.Contains(strings.Fields("send_prefix copy_mode detach choose list_keys next_session previous_session"), binding.Action)
+	clients := slices.Contains(strings.Fields("next_pane send_prefix copy_mode detach choose list_keys next_session previous_session"), binding.Action)
 	_, err := Action{Verb: Verb(binding.Action), Name: "x", Index: binding.Index, Cells: binding.Cells}.command()
 	if binding.Key == "" || clients == (err == nil) {
 		t.Fatalf("%q gave %+v, and %v", line, binding, err)

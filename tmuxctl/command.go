@@ -23,7 +23,7 @@ type None = struct{}
 type step struct {
 	text string
 	// branch marks an if-shell, which answers once itself and once for the
-	// command it picks. A failure there would not stop later steps, so it is last.
+	// command it picks. A failure there does not stop later steps.
 	branch bool
 	// verbatim marks output that holds a pane's text, which can imitate the
 	// line that ends a reply.

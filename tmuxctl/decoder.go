@@ -18,7 +18,8 @@ type request struct {
 	finish func(reply, error)
 
 	reply      reply
-	branchOpen bool // an if-shell has answered and its command has not
+	branchOpen bool  // an if-shell has answered and its command has not
+	failure    error // of such a command
 }
 
 // block is the lines between "%begin TIME NUMBER FLAGS" and the "%end" or
@@ -110,19 +111,22 @@ func (d *decoder) closeVerbatim() error {
 func (d *decoder) close(closer string) {
 	b, r := d.block, d.block.request
 	d.block = nil
+	failed := strings.HasPrefix(closer, "%error")
 	switch {
 	case r == nil:
-	case strings.HasPrefix(closer, "%error"):
+	case failed && !r.branchOpen:
 		// tmux skips the rest of the line.
 		d.current = nil
 		r.finish(reply{}, &Error{strings.Join(b.lines, "; ")})
 	case r.step().branch && !r.branchOpen:
 		r.branchOpen = true
 	default:
-		r.branchOpen = false
+		if r.branchOpen = false; failed {
+			r.failure = &Error{strings.Join(b.lines, "; ")}
+		}
 		if r.reply.steps = append(r.reply.steps, b.lines); len(r.reply.steps) == len(r.steps) {
 			d.current = nil
-			r.finish(r.reply, nil)
+			r.finish(r.reply, r.failure)
 		}
 	}
 }

@@ -60,8 +60,10 @@ func throughBuffer(t Target, text, flags string) Command[bool] {
 			stepf("display-message -p -t %s %s", t.quoted(), Quote("#{pane_dead}")),
 			stepf("set-buffer -b %s -- %s", buffer, Quote(text)),
 			ifFormat("-t "+t.quoted(), alive,
-				fmt.Sprintf("paste-buffer %s -d -b %s -t %s", flags, buffer, t.quoted()),
-				"delete-buffer -b "+buffer),
+				fmt.Sprintf("paste-buffer %s -b %s -t %s", flags, buffer, t.quoted()),
+				printMarker("dead").text),
+			// A paste that tmux refuses would not delete it.
+			stepf("delete-buffer -b %s", buffer),
 		),
 		decode: func(r reply) (bool, error) { return slices.Contains(r.steps[1], "0"), nil },
 	}
