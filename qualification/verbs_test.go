@@ -2,6 +2,7 @@ package qualification
 
 import (
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -34,7 +35,7 @@ func TestVerbs(t *testing.T) {
 		machine := s.NewMachine(filepath.Base(tmux.Dir), tmux).Name
 		for name, test := range map[string]func(*testing.T, *rig.Server, string, *rig.Tmux){
 			"effects": verbsHaveTheirEffect, "refusals": verbsAreRefused, "names": namesStayText, "dividers": eachDividerMovesItself,
-			"shown":  verbsStartFromWhatIsShown,
+			"shown": verbsStartFromWhatIsShown, "lone": verbsTakeARowOfOneCell,
 			"narrow": noPaneGetsOneColumn,
 		} {
 			t.Run(name, func(t *testing.T) {
@@ -126,6 +127,20 @@ func verbsStartFromWhatIsShown(t *testing.T, s *rig.Server, machine string, tmux
 		rig.Eventually(t, string(verb)+" starts where the pane named is", func() bool { return tmux.Format("shown:", "#{pane_current_path}") == directory })
 	}
 	tab.WaitRefusals()
+}
+
+// Only a layout that a user's script wrote has such a row.
+func verbsTakeARowOfOneCell(t *testing.T, s *rig.Server, machine string, tmux *rig.Tmux) {
+	cells := "80x24,0,0{80x24,0,0,0}"
+	var checksum uint16
+	for _, c := range []byte(cells) {
+		checksum = bits.RotateLeft16(checksum, -1) + uint16(c)
+	}
+	tmux.Run("select-layout", "-t", "lone:", fmt.Sprintf("%04x,%s", checksum, cells))
+	tab := s.Attach(machine, "lone")
+	tab.TakeOver(0, 0)
+	tab.Do(api.Request{Verb: "rename_window", Name: "renamed"})
+	rig.WantEqual(t, "its name", tmux.Format("lone:", "#W"), "renamed")
 }
 
 func verbsAreRefused(t *testing.T, s *rig.Server, machine string, tmux *rig.Tmux) {

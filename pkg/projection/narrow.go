@@ -68,7 +68,7 @@ func spareNarrowPanes(a *tmuxctl.Action) error {
 // shorten stops a resize where the cell that gives way has no more to give. See [appendDividers] for which line moves.
 func shorten(a *tmuxctl.Action, tree tmuxctl.Layout) error {
 	row, at := nearestRow(tree, a.Pane)
-	if row == nil {
+	if len(row) < 2 {
 		return nil
 	}
 	line := min(at, len(row)-2)
