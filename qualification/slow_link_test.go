@@ -22,7 +22,7 @@ func TestCtrlCStopsAFloodOnASlowLink(t *testing.T) {
 	tab := far.Attach(machine, "work")
 	tab.TakeOver(0, 0)
 
-	tab.Type(pane, "PS1='stop''ped '; yes\r")
+	tab.Type(pane, "PS1='stop''ped'; yes\r")
 	var before int
 	tab.Wait("the link is full", func(v *rig.View) bool { before = v.Bytes; return before > mostOwed })
 	tab.Type(pane, "\x03")
@@ -30,6 +30,6 @@ func TestCtrlCStopsAFloodOnASlowLink(t *testing.T) {
 		if v.Bytes-before > mostOwed {
 			t.Fatalf("%d bytes came after Ctrl-C", v.Bytes-before)
 		}
-		return strings.Contains(v.Latest(pane), "stopped ")
+		return strings.Contains(v.Latest(pane), "stopped")
 	})
 }
