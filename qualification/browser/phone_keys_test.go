@@ -85,6 +85,14 @@ func TestTypingOnAPhone(t *testing.T) {
 		p.Commit("c")
 		waitEqual(p, "the windows after the prefix and c", "2", func() string { return tmux.Format(pane, "#{session_windows}") })
 		waitEqual(p, "whether the new window has the keyboard", true, func() bool { return shownPanes(p) != pane && asksForKeyboard(p) })
+
+		// The pane that had the focus leaves while a dialog is open.
+		typeWithPrefix(p, ",")
+		p.WaitFor("textbox", "Name")
+		tmux.Run("select-window", "-t", pane)
+		waitEqual(p, "the pane shown", pane, func() string { return shownPanes(p) })
+		p.Type(kb.Escape)
+		waitKeyboardIn(p, pane)
 	})
 
 	t.Run("a keyboard that composes and corrects", func(t *testing.T) {

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { PaneInfo } from "../../api/frames";
+import { modal } from "../../state/modal";
 import { cellBox } from "../../terminal/geometry";
 import type { Pane } from "../../terminal/pane";
 import { terminalTheme } from "../../terminal/theme";
@@ -19,6 +20,7 @@ export function PhoneStage({ info, pane, view, keys }: Props) {
   const slot = useRef<HTMLDivElement>(null);
   const theme = terminalTheme.value;
   const fontSize = view.fontSize.value;
+  const covered = modal.value !== undefined;
 
   useLayoutEffect(() => {
     const others = [...(slot.current?.children ?? [])];
@@ -29,6 +31,10 @@ export function PhoneStage({ info, pane, view, keys }: Props) {
     if (!document.activeElement?.closest(".compose, dialog[open]") && !others.includes(view.host)) pane.focus();
     for (const other of others) if (other !== view.host) other.remove();
   }, [pane, view, theme, fontSize]);
+  // A dialog cannot return the focus to a pane that left meanwhile.
+  useLayoutEffect(() => {
+    if (!covered && document.activeElement === document.body) pane.focus();
+  }, [pane, covered]);
   useLayoutEffect(() => followCursor(view, keys), [view, keys]);
 
   const cell = cellBox(fontSize);
