@@ -35,9 +35,10 @@ lint: $(node_modules)
 	cd pkg/web && npm run check
 
 # No cached results: Go cannot see what the programs that tests run depend on.
+# Some packages mostly wait for leases, so three run at once.
 test: setup-test lint
 	scripts/check-bundle
-	go test -race -count=1 -timeout 40m ./...
+	go test -race -count=1 -p 3 -timeout 20m ./...
 
 qualify: setup-qualify
 	OWLMUX_QUALIFY=1 go test -count=1 -timeout 3h ./...

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/owlmux/owlmux/qualification/rig"
 )
@@ -120,11 +121,15 @@ func (tr *trial) waitAccepted(when string) {
 		printTo(tr.t, tr.tmux, pane, "\x00")
 	}
 	for _, pane := range tr.panes {
+		asked := time.Now()
 		tr.Wait(func() error {
-			switch OnPane[any](tr.Page, pane, `(_, element) => { const { accepted } = element; element.accepted = false; return accepted }`) {
-			case "yes":
+			verdict := OnPane[any](tr.Page, pane, `(_, element) => { const { accepted } = element; element.accepted = false; return accepted }`)
+			if verdict == "yes" {
 				return nil
-			case "no":
+			}
+			// A snapshot that was on its way takes the place of a check.
+			if verdict == "no" || time.Since(asked) > time.Second {
+				asked = time.Now()
 				printTo(tr.t, tr.tmux, pane, "\x00")
 			}
 			return fmt.Errorf("%s, the page passes no check of pane %s", when, pane)

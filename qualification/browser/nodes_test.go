@@ -26,11 +26,16 @@ func TestDrainAndFenceFromThePage(t *testing.T) {
 		typed += keys
 		waitEqual(p, "what the pane received", typed, received)
 	}
+	// A phone's tab leaves no room for this link.
+	showNodes := func() {
+		p.Click("Machines")
+		p.Click("Nodes")
+	}
 	p.WaitText("owner node a")
 	p.OpenSession("work")
 	work("via a.")
 
-	p.Click("Nodes")
+	showNodes()
 	waitNode(p, "a", "serving", "Machines\n1", "Peer address\n127.0.0.1:")
 	p.WaitFor("button", "Writer work attic")
 
@@ -42,7 +47,7 @@ func TestDrainAndFenceFromThePage(t *testing.T) {
 		{"Fence", "b", "fenced", "fenced", "gets no new lease", b, c},
 	} {
 		relays.use(step.heir)
-		p.Click("Nodes")
+		showNodes()
 		p.Click(step.verb + " " + step.name)
 		waitWithin(p, "dialog", "Tabs on its 1 Machine detach", "tmux sessions are not affected", "stays out until it is restarted")
 		waitTextGone(p, "last serving node")
@@ -62,7 +67,7 @@ func TestDrainAndFenceFromThePage(t *testing.T) {
 		p.Resize(Phone)
 	}
 
-	p.Click("Nodes")
+	showNodes()
 	waitNode(p, "c", "serving", "Machines\n1")
 	if width := Eval[int64](p, `() => document.querySelector(".nodes-page").scrollWidth`); width != Phone.Width {
 		t.Fatalf("the Nodes page is %d pixels wide on a phone", width)
