@@ -16,7 +16,7 @@ func TestSnapshotJoinsLiveOutput(t *testing.T) {
 	pane := tmux.NewSession("count", rig.Counter)
 	tmux.WaitFor(pane, ">\n<")
 	session := s.Session(machine, "count").Identity
-	for range rig.Rounds(100) {
+	for range rig.Either(20, 1000) {
 		tab := s.Open(machine, session)
 		tab.Wait("live output follows a snapshot", func(v *rig.View) bool { return v.HasCounted(pane) })
 		tab.Close()

@@ -57,7 +57,7 @@ func TestOverlappingUseLeavesTmuxAlive(t *testing.T) {
 	for worker := range workers {
 		group.Go(func() error {
 			random := rand.New(rand.NewPCG(1, uint64(worker)))
-			for n := next.Add(1); n <= int64(rig.Rounds(1000)); n = next.Add(1) {
+			for n := next.Add(1); n <= int64(rig.Either(400, 10_000)); n = next.Add(1) {
 				if err := operate(random, int(n)); err != nil {
 					return err
 				}

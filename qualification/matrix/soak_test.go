@@ -94,7 +94,7 @@ func TestRandomActionsNeverHarmTmux(t *testing.T) {
 		const keeperState = "#{pid} #{pane_pid} #{window_panes} #{session_windows} #{window_width}x#{window_height} #{pane_dead}"
 		kept, settings := tmux.Format(keeper, keeperState), settingsOf(tmux)
 
-		total := rig.Rounds(1000)
+		total := rig.Either(600, 10_000)
 		s := &soak{T: t, tmux: tmux, program: program, wide: "🦉", left: total, mix: map[string]int{}, refusals: map[problem.Code]int{}}
 		if version < "3.6" && !*soakHazards {
 			s.wide = "ö"

@@ -25,7 +25,7 @@ var (
 
 func TestTheProtocolHolds(t *testing.T) {
 	all, options := quickSettings, []string(nil)
-	if qualifying := rig.Rounds(1) > 1; qualifying {
+	if rig.Qualifying() {
 		all, options = slices.Concat(quickSettings, longSettings), []string{"-w25"}
 	}
 	for _, settings := range all {

@@ -52,9 +52,12 @@ func Check(t testing.TB, err error) {
 func Qualifying() bool { return os.Getenv("OWLMUX_QUALIFY") != "" }
 
 // Rounds is quick in CI, and ten times that in "make qualify".
-func Rounds(quick int) int {
+func Rounds(quick int) int { return Either(quick, 10*quick) }
+
+// Either is quick in CI, and long in "make qualify".
+func Either[T any](quick, long T) T {
 	if Qualifying() {
-		return 10 * quick
+		return long
 	}
 	return quick
 }
