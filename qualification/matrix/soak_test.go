@@ -21,7 +21,7 @@ import (
 
 var (
 	soakSeed    = flag.Uint64("soak.seed", 1, "the seed of the random actions; it repeats each user's choices, not their timing")
-	soakHazards = flag.Bool("soak.hazards", false, "on every version, let panes close during an attach and type wide characters, which can crash an old tmux")
+	soakHazards = flag.Bool("soak.hazards", false, "on every version, let panes close during an attach, which can crash an old tmux")
 )
 
 const (
@@ -62,8 +62,6 @@ type soak struct {
 	machine string
 	tmux    *rig.Tmux
 	program string
-	// wide is a wide character where tmux can bear one. Up to 3.5, it crashes on one in a pane that was one column wide.
-	wide string
 	// keyboard is held for a run of writing, or most writes would only be refused.
 	keyboard sync.Mutex
 
@@ -95,10 +93,7 @@ func TestRandomActionsNeverHarmTmux(t *testing.T) {
 		kept, settings := tmux.Format(keeper, keeperState), settingsOf(tmux)
 
 		total := rig.Either(600, 10_000)
-		s := &soak{T: t, tmux: tmux, program: program, wide: "🦉", left: total, mix: map[string]int{}, refusals: map[problem.Code]int{}}
-		if version < "3.6" && !*soakHazards {
-			s.wide = "ö"
-		}
+		s := &soak{T: t, tmux: tmux, program: program, left: total, mix: map[string]int{}, refusals: map[problem.Code]int{}}
 		s.server = rig.NewServer(t)
 		s.machine = s.server.NewMachine("box", tmux).Name
 		s.run()

@@ -168,12 +168,12 @@ func (u *user) writeAWhile() {
 func (u *user) write() {
 	switch roll := u.IntN(100); {
 	case roll < 15:
-		u.tab.Type(u.pane().String(), pick(u, append(keys, u.wide)))
+		u.tab.Type(u.pane().String(), pick(u, append(keys, "🦉")))
 		u.settle("keys")
 	case roll < 18:
 		u.ask("modified key", api.Request{Type: "key", Pane: u.pane(), Code: 13, Modifiers: 2, Plain: "\r"})
 	case roll < 30:
-		u.tab.Paste(u.pane().String(), strings.Repeat("a; #{pid} $x "+u.wide+"\n", 1+u.IntN(1<<u.IntN(12))))
+		u.tab.Paste(u.pane().String(), strings.Repeat("a; #{pid} $x 🦉\n", 1+u.IntN(1<<u.IntN(12))))
 		u.settle("paste")
 	case roll < 38:
 		cols, rows := u.size()
