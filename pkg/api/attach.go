@@ -87,7 +87,7 @@ func (s *Server) serveTab(c wire, m *workspace.Machine, r Request) error {
 	if r.Session == nil {
 		return problem.New(problem.Invalid, "The attach frame names no session. Take one from the session list.")
 	}
-	a, err := m.Attach(tmuxhost.Identity{ID: *r.Session, Server: r.Server}, r.Page)
+	a, err := m.Attach(tmuxhost.Identity{ID: *r.Session, Server: r.Server}, workspace.Visitor{Page: r.Page})
 	if err != nil {
 		return err
 	}

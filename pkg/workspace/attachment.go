@@ -20,12 +20,21 @@ var attachmentsOpen = promauto.NewGauge(prometheus.GaugeOpts{
 // maxRefusals bounds the refusals that wait for a client; further ones would only repeat them.
 const maxRefusals = 16
 
+// Visitor is who an attachment is for.
+type Visitor struct {
+	// Name is shown to the others who watch.
+	Name string
+	// Page is shared by attachments between which control moves unasked.
+	Page string
+	// Link is set for a share link, which sees its session's screen and no more.
+	Link bool
+}
+
 // Attachment is one tab's view of one session. One goroutine may call Next while
 // another calls the rest.
 type Attachment struct {
-	machine *Machine
-	// page is shared by attachments between which control moves unasked.
-	page     string
+	machine  *Machine
+	visitor  Visitor
 	identity tmuxhost.Identity
 	session  *shared
 	viewer   *projection.Viewer
@@ -51,7 +60,7 @@ type Attachment struct {
 }
 
 // Attach opens a session as an observer. Whether that works shows in [Attachment.Next].
-func (m *Machine) Attach(session tmuxhost.Identity, page string) (*Attachment, error) {
+func (m *Machine) Attach(session tmuxhost.Identity, visitor Visitor) (*Attachment, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s, err := m.share(session)
@@ -59,7 +68,7 @@ func (m *Machine) Attach(session tmuxhost.Identity, page string) (*Attachment, e
 		return nil, err
 	}
 	a := &Attachment{
-		machine: m, page: page, identity: session, session: s, viewer: s.Join(), transfers: map[uint32]*moving{},
+		machine: m, visitor: visitor, identity: session, session: s, viewer: s.Join(), transfers: map[uint32]*moving{},
 		changed: make(chan struct{}, 1), refusals: make(chan error, maxRefusals),
 		alerts: make(chan projection.Signal, maxAlerts), copies: make(chan projection.Signal, 1),
 	}

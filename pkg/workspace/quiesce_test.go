@@ -21,7 +21,7 @@ func TestQuiesceFinishesWhatHasBegunAndRefusesTheRest(t *testing.T) {
 	shell := target.New(func() (net.Conn, error) { return net.Dial("tcp", link.Addr) }, login)
 	m := workspace.New(t.Context(), tmuxhost.New(shell, tmuxhost.Config{Binary: tmux.Binary, Socket: tmux.Socket}, &tmuxhost.Gates{}))
 	session := rig.Must(m.Sessions(t.Context()))(t)[0].Identity
-	tab := rig.Must(m.Attach(session, ""))(t)
+	tab := rig.Must(m.Attach(session, workspace.Visitor{}))(t)
 	defer tab.End(nil)
 	rig.Must(tab.Next())(t)
 	rig.Check(t, tab.Take(projection.Size{}, false))
@@ -44,7 +44,7 @@ func TestQuiesceFinishesWhatHasBegunAndRefusesTheRest(t *testing.T) {
 		_, err := m.Capture(t.Context(), "work", -1)
 		return problem.Is(err, problem.TemporarilyUnavailable)
 	})
-	_, err := rig.Must(m.Attach(other, ""))(t).Next()
+	_, err := rig.Must(m.Attach(other, workspace.Visitor{}))(t).Next()
 	rig.WantProblem(t, err, problem.TemporarilyUnavailable)
 	rig.WantProblem(t, tab.Type(id, []byte("no")), problem.TemporarilyUnavailable)
 

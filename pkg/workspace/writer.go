@@ -104,7 +104,7 @@ func (m *Machine) controlFor(a *Attachment) Control {
 	if m.writer == nil {
 		return Free
 	}
-	if holder := m.writer.attachment; holder != nil && a != nil && (holder == a || a.page != "" && a.page == holder.page) {
+	if holder := m.writer.attachment; holder != nil && a != nil && (holder == a || a.visitor.Page != "" && a.visitor.Page == holder.visitor.Page) {
 		return Free
 	}
 	return Held

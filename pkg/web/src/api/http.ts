@@ -1,4 +1,5 @@
 // The HTTP half of docs/api.md.
+import type { Me } from "./me";
 import type { MachineOverview } from "./overview";
 import { ApiError, asProblem, type Problem } from "./problem";
 import { RetryBudget } from "./retry";
@@ -86,6 +87,8 @@ const REPEAT_CHANGE_FOR_MS = 3_000;
 interface RequestOptions {
   body?: object;
   id?: string;
+  /** Why, for the audit. */
+  reason?: string;
   waitMs?: number;
   /** Ends the wait, in place of `waitMs`. */
   signal?: AbortSignal;
@@ -99,6 +102,10 @@ export class Client {
 
   deployment(): Promise<Deployment> {
     return this.request("GET", "deployment");
+  }
+
+  me(): Promise<Me> {
+    return this.request("GET", "me", { waitMs: SHORT_WAIT_MS });
   }
 
   machines(): Promise<Machine[]> {
@@ -144,13 +151,13 @@ export class Client {
   }
 
   /** Repeats a change only when the server says that it did nothing, and only until the user has left. */
-  private async change<T>(left: AbortSignal, method: string, path: string, body?: object): Promise<T> {
+  async change<T>(left: AbortSignal, method: string, path: string, body?: object, reason?: string): Promise<T> {
     const budget = new RetryBudget(REPEAT_CHANGE_FOR_MS, ({ code }) => code === "temporarily_unavailable");
     // Every try has the one id, which the server takes again only after a try that did nothing.
     const id = newRequestId();
     for (;;) {
       try {
-        return await this.request(method, path, { body, id });
+        return await this.request(method, path, { body, id, reason: reason?.trim() });
       } catch (error) {
         const pauseMs = budget.pause(asProblem(error));
         if (pauseMs === undefined) throw error;
@@ -160,8 +167,8 @@ export class Client {
     }
   }
 
-  private async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
-    const { body, id, waitMs = LONG_WAIT_MS } = options;
+  async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    const { body, id, reason, waitMs = LONG_WAIT_MS } = options;
     let status: number | undefined;
     let reply: T & Partial<Problem>;
     try {
@@ -170,6 +177,7 @@ export class Client {
         headers: {
           Authorization: `Bearer ${this.key}`,
           ...(id && { "Request-Id": id }),
+          ...(reason && { Reason: encodeURIComponent(reason) }),
           ...(body && { "Content-Type": "application/json" }),
         },
         body: JSON.stringify(body),

@@ -18,11 +18,13 @@ export async function signIn(pasted: string): Promise<void> {
   );
   // Other characters cannot travel in a header, and fetch would fail as if the server were down.
   if (!/^[\x20-\x7e]+$/.test(key)) throw wrongKey;
-  const deployment = await new Client(key).deployment().catch((error) => {
+  const client = new Client(key);
+  const me = await client.me().catch((error) => {
     throw asProblem(error).code === "unauthenticated" ? wrongKey : error;
   });
+  const deployment = await client.deployment();
 
-  const signedIn: Workspace = new Workspace(key, deployment, () => {
+  const signedIn: Workspace = new Workspace(key, deployment, me, () => {
     if (workspace.peek() === signedIn) signOut("The server no longer accepts your API key. Sign in again.");
   });
   workspace.value = signedIn;

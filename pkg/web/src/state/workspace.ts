@@ -1,10 +1,12 @@
-import { batch, computed, effect, signal } from "@preact/signals";
+import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import { Client, type Deployment, type Machine, type Session } from "../api/http";
+import { type Ability, type Me, may } from "../api/me";
 import { ApiError } from "../api/problem";
 import { viewportCells } from "../terminal/geometry";
 import { Attention } from "./attention";
 import { perform } from "./bound-actions";
 import { onWake } from "./browser";
+import { followMe } from "./me";
 import { Nodes } from "./nodes";
 import { pageAwake } from "./notifications";
 import { Overview } from "./overview";
@@ -31,6 +33,7 @@ interface Place {
 /** Everything that exists only while signed in. */
 export class Workspace {
   readonly client: Client;
+  readonly me: ReadonlySignal<Me>;
   readonly machines = new Polled(() => this.client.machines(), POLL_MACHINES_MS);
   readonly nodes: Nodes;
   readonly tabs = signal<Tab[]>([]);
@@ -48,11 +51,13 @@ export class Workspace {
   constructor(
     key: string,
     readonly deployment: Deployment,
+    me: Me,
     private readonly onUnauthenticated: () => void,
   ) {
     this.client = new Client(key, onUnauthenticated);
     this.nodes = new Nodes(this.client);
     const { signal } = this.lifetime;
+    this.me = followMe(this.client, me, signal);
     signal.addEventListener("abort", this.machines.start(pageAwake));
     signal.addEventListener("abort", this.overview.run());
     this.attention.run(signal);
@@ -86,6 +91,10 @@ export class Workspace {
       this.place.value = event.state ?? {};
     };
     addEventListener("popstate", goBackOrForward, { signal });
+  }
+
+  may(ability: Ability): boolean {
+    return may(this.me.value, ability);
   }
 
   showMachines(machineId = this.place.value.machineId): void {
