@@ -87,7 +87,11 @@ func (h *Host) look(ctx context.Context) (found []*installation, stderr string, 
 		socket = pathWord(h.config.Socket)
 	}
 	out, err := h.runShell(ctx, fmt.Sprintf(lookScript, socket, h.tmux(), askVersion, candidates))
-	fields := strings.Split(string(out.Stdout), "\x00")
+	return parseInstallations(string(out.Stdout)), out.Stderr, err
+}
+
+func parseInstallations(printed string) (found []*installation) {
+	fields := strings.Split(printed, "\x00")
 	for i := 3; i+3 < len(fields); i += 3 {
 		found = append(found, &installation{
 			socket: fields[0], boot: fields[1], binary: fields[i], version: fields[i+1],
@@ -95,7 +99,7 @@ func (h *Host) look(ctx context.Context) (found []*installation, stderr string, 
 			running:      versionAnswer.FindString(fields[i+2]), complaint: fmt.Sprintf("%.300s", fields[i+2]),
 		})
 	}
-	return found, out.Stderr, err
+	return found
 }
 
 // merit prefers the binary that started the server, since no other is sure to work with it.
