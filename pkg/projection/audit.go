@@ -157,9 +157,9 @@ func (s *Session) finishAudit(p *pane, now *picture) {
 		s.doubt(p)
 	default:
 		a.doubted = false
-		frame := appendCheck(startFrame(FrameOutput, p.ID, 0), now, p.widths)
+		check := newDrawing(now, func(seen *picture) []byte { return appendCheck(startFrame(FrameOutput, p.ID, 0), seen, p.widths) })
 		for v := range s.viewers {
-			v.offerOutput(p.ID, frame)
+			v.offerOutput(p.ID, check.seenBy(v))
 		}
 	}
 }

@@ -61,7 +61,11 @@ func appendCheck(out []byte, s *picture, widths widthTable) []byte {
 		d.add(choose(continued && hasText && s.Rows > 1, 1, 0))
 		continued = r.wraps && hasText
 	}
-	return appendPrivate(widths.appendRules(out, s), "check", d.Sum32(), string(bytes.TrimRight(readings, "0")))
+	fields := []any{"check", d.Sum32(), string(bytes.TrimRight(readings, "0"))}
+	if s.screenOnly {
+		fields = append(fields, "screen")
+	}
+	return appendPrivate(widths.appendRules(out, s), fields...)
 }
 
 func readingOf(r row) (reading byte) {

@@ -205,13 +205,15 @@ func (s *Session) show(p *pane, snapshot *tmuxctl.Snapshot) {
 		s.invalidate(p)
 	}
 	p.audit.doubted = p.audit.doubted && s.isLive(p)
-	frame := startFrame(FrameSnapshot, p.ID, snapshot.Cols*snapshot.Rows)
-	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Cols))
-	frame = binary.BigEndian.AppendUint16(frame, uint16(snapshot.Rows))
-	frame = paint(frame, now, &p.filter.unreported, p.widths)
-	s.noteSnapshot(p, frame)
+	painted := newDrawing(now, func(seen *picture) []byte {
+		frame := startFrame(FrameSnapshot, p.ID, seen.Cols*seen.Rows)
+		frame = binary.BigEndian.AppendUint16(frame, uint16(seen.Cols))
+		frame = binary.BigEndian.AppendUint16(frame, uint16(seen.Rows))
+		return paint(frame, seen, &p.filter.unreported, p.widths)
+	})
+	s.noteSnapshot(p, painted.whole())
 	for v := range s.viewers {
-		v.offerSnapshot(p.ID, frame)
+		v.offerSnapshot(p.ID, painted)
 	}
 	if !p.widths.note(now) {
 		s.doubt(p)

@@ -131,9 +131,11 @@ func (w *runWriter) write(r run) {
 type picture struct {
 	*tmuxctl.Snapshot
 	history, visible, hidden []row
+	// screenOnly says that history and hidden were left out, and need not be empty in tmux.
+	screenOnly bool
 }
 
 func readPicture(s *tmuxctl.Snapshot) *picture {
 	var main, hidden rowReader
-	return &picture{s, main.rows(s.History), main.rows(s.Visible), hidden.rows(s.Hidden)}
+	return &picture{Snapshot: s, history: main.rows(s.History), visible: main.rows(s.Visible), hidden: hidden.rows(s.Hidden)}
 }

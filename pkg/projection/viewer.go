@@ -33,8 +33,9 @@ var (
 
 // Viewer is one reader of a session. Its fields are guarded by the session's lock.
 type Viewer struct {
-	s     *Session
-	ready chan struct{}
+	s          *Session
+	ready      chan struct{}
+	screenOnly bool
 
 	// current is tmux's window when last seen; window differs while the viewer looks elsewhere.
 	current, window tmuxctl.WindowID
@@ -51,10 +52,12 @@ type Viewer struct {
 }
 
 // Join adds a viewer, which must leave.
-func (s *Session) Join() *Viewer {
+func (s *Session) Join() *Viewer { return s.join(false) }
+
+func (s *Session) join(screenOnly bool) *Viewer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	v := &Viewer{s: s, ready: make(chan struct{}, 1)}
+	v := &Viewer{s: s, ready: make(chan struct{}, 1), screenOnly: screenOnly}
 	s.viewers[v] = struct{}{}
 	v.follow()
 	return v
@@ -164,6 +167,9 @@ func (v *Viewer) follow() {
 	v.current, v.window = current.ID, window.ID
 
 	layout := s.layout(window)
+	if v.screenOnly {
+		layout.keepShown()
+	}
 	if reflect.DeepEqual(layout, v.layout) {
 		return
 	}
@@ -196,8 +202,9 @@ func (v *Viewer) offerOutput(pane tmuxctl.PaneID, frame []byte) {
 	}
 }
 
-func (v *Viewer) offerSnapshot(pane tmuxctl.PaneID, frame []byte) {
+func (v *Viewer) offerSnapshot(pane tmuxctl.PaneID, snapshot drawing) {
 	if v.wants(pane) {
+		frame := snapshot.seenBy(v)
 		snapshotBytes.Add(float64(len(frame)))
 		v.live[pane] = true
 		v.push(frame)

@@ -54,9 +54,11 @@ type Attachment struct {
 	transfers map[uint32]*moving
 
 	// These belong to Next.
-	begun    bool
-	told     Control
-	toldKeys *projection.Keys
+	begun      bool
+	told       Control
+	toldKeys   *projection.Keys
+	toldPeople *People
+	edition    int
 }
 
 // Attach opens a session as an observer. Whether that works shows in [Attachment.Next].
@@ -67,14 +69,20 @@ func (m *Machine) Attach(session tmuxhost.Identity, visitor Visitor) (*Attachmen
 	if err != nil {
 		return nil, err
 	}
+	join := s.Join
+	if visitor.Link {
+		join = s.JoinScreenOnly
+	}
 	a := &Attachment{
-		machine: m, visitor: visitor, identity: session, session: s, viewer: s.Join(), transfers: map[uint32]*moving{},
+		machine: m, visitor: visitor, identity: session, session: s, viewer: join(), transfers: map[uint32]*moving{},
 		changed: make(chan struct{}, 1), refusals: make(chan error, maxRefusals),
 		alerts: make(chan projection.Signal, maxAlerts), copies: make(chan projection.Signal, 1),
 	}
 	a.control = m.controlFor(a)
 	a.ctx, a.end = context.WithCancelCause(s.ctx)
 	m.attachments[a] = struct{}{}
+	s.audience.add(visitor)
+	m.peopleChanged()
 	attachmentsOpen.Inc()
 	context.AfterFunc(a.ctx, a.leave)
 	return a, nil
@@ -91,6 +99,8 @@ func (a *Attachment) leave() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.attachments, a)
+	a.session.audience.remove(a.visitor)
+	m.peopleChanged()
 	m.unshare(a.session)
 }
 
@@ -100,6 +110,7 @@ type Update struct {
 	Keys    *projection.Keys
 	Frames  [][]byte
 	Signal  projection.Signal
+	People  *People
 	Control Control
 	Refusal error
 	Done    int
@@ -133,7 +144,10 @@ func (a *Attachment) Next() (update Update, err error) {
 	if a.begun = a.begun || update.Layout != nil; a.begun && control != a.told {
 		update.Control, a.told = control, control
 	}
-	if keys := a.session.Keys(); a.begun && keys != a.toldKeys {
+	if a.begun {
+		update.People = a.newPeople(update.Control != "")
+	}
+	if keys := a.session.Keys(); a.begun && !a.visitor.Link && keys != a.toldKeys {
 		update.Keys, a.toldKeys = keys, keys
 	}
 	return update, nil

@@ -50,6 +50,7 @@ type Machine struct {
 	attachments map[*Attachment]struct{}
 	writer      *writer
 	sent        []sent
+	people      peopleNews
 	// lastWritten is the session whose control client may still hold a former writer's keys.
 	lastWritten *shared
 }
@@ -60,9 +61,10 @@ type shared struct {
 	// ctx ends with the session's fate.
 	ctx context.Context
 	// retire detaches the client.
-	retire context.CancelFunc
-	users  int
-	idle   *time.Timer
+	retire   context.CancelFunc
+	users    int
+	idle     *time.Timer
+	audience audience
 }
 
 // New returns a Machine that lasts as long as ctx, whose cause users are shown.

@@ -1,13 +1,10 @@
 package workspace_test
 
 import (
-	"net"
 	"testing"
 
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
-	"github.com/owlmux/owlmux/pkg/target"
-	"github.com/owlmux/owlmux/pkg/tmuxhost"
 	"github.com/owlmux/owlmux/pkg/workspace"
 	"github.com/owlmux/owlmux/qualification/rig"
 	"github.com/owlmux/owlmux/tmuxctl"
@@ -16,10 +13,7 @@ import (
 func TestQuiesceFinishesWhatHasBegunAndRefusesTheRest(t *testing.T) {
 	tmux := rig.NewTmux(t)
 	pane, received := tmux.NewRecorder("work", "")
-	address, login := rig.NewLogin(t)
-	link := rig.NewProxy(t, "tcp", address)
-	shell := target.New(func() (net.Conn, error) { return net.Dial("tcp", link.Addr) }, login)
-	m := workspace.New(t.Context(), tmuxhost.New(shell, tmuxhost.Config{Binary: tmux.Binary, Socket: tmux.Socket}, &tmuxhost.Gates{}))
+	m, link := newMachine(t, tmux)
 	session := rig.Must(m.Sessions(t.Context()))(t)[0].Identity
 	tab := rig.Must(m.Attach(session, workspace.Visitor{}))(t)
 	defer tab.End(nil)

@@ -44,7 +44,7 @@ func (m *Machine) alert(session tmuxhost.Identity, s *shared, alert projection.S
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for a := range m.attachments {
-		if a.session == s {
+		if a.session == s && !a.visitor.Link {
 			select {
 			case a.alerts <- alert:
 			default:

@@ -91,6 +91,7 @@ func (m *Machine) point(w *writer) {
 		old.attachment.session.SetSize(projection.Size{})
 	}
 	m.writer = w
+	m.peopleChanged()
 	for a := range m.attachments {
 		if a != next {
 			a.announce(m.controlFor(a))
@@ -101,6 +102,9 @@ func (m *Machine) point(w *writer) {
 
 // controlFor says whether a, or with nil a one-shot send, may take control unasked. m.mu is held.
 func (m *Machine) controlFor(a *Attachment) Control {
+	if a != nil && a.visitor.Link {
+		return Held // whether it is would tell of other sessions
+	}
 	if m.writer == nil {
 		return Free
 	}

@@ -13,7 +13,7 @@ const DRAWS_ON_SPACES = 1 | (1 << 7) | (1 << 9) | (7 << 10);
 type Character = [code: number, attributes: number, foreground: number, background: number, underline: number];
 
 /** `readings` has a digit for each row, and `minor` is the x of tmux 3.x. */
-export function digest(terminal: Terminal, readings: string, minor: number): number {
+export function digest(terminal: Terminal, readings: string, minor: number, screenOnly: boolean): number {
   let hash = 0x811c9dc5;
   const add = (...numbers: (number | boolean)[]) => {
     for (const n of numbers) {
@@ -23,7 +23,7 @@ export function digest(terminal: Terminal, readings: string, minor: number): num
   const { cols, rows, modes, buffer } = terminal;
   const { active } = buffer;
   const core = coreOf(terminal);
-  const history = Math.min(active.baseY, CHECKED_HISTORY);
+  const history = screenOnly ? 0 : Math.min(active.baseY, CHECKED_HISTORY);
   add(cols, rows, history + rows, Math.min(active.cursorX, cols - Number(!modes.wraparoundMode)), active.cursorY);
   add(core.buffer.scrollTop, core.buffer.scrollBottom, active.type === "alternate", !core.coreService.isCursorHidden);
   add(modes.wraparoundMode, modes.originMode, modes.insertMode);

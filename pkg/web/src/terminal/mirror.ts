@@ -18,7 +18,9 @@ export function mirrorTmux(terminal: Terminal, widths: Widths, stale: () => void
       misplaced = widths.learn(third);
     } else if (kind === "cursor") {
       Object.assign(coreOf(terminal).buffer, { x: Number(first), y: Number(second) });
-    } else if (kind === "check" && (misplaced || digest(terminal, second, widths.minor) !== Number(first))) stale();
+    } else if (kind === "check") {
+      if (misplaced || digest(terminal, second, widths.minor, third === "screen") !== Number(first)) stale();
+    }
     return true;
   });
 
