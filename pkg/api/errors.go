@@ -49,6 +49,9 @@ func (s *Server) explain(err error) *problem.Problem {
 
 var statusOf = map[problem.Code]int{
 	problem.Unauthenticated:        http.StatusUnauthorized,
+	problem.Forbidden:              http.StatusForbidden,
+	problem.RateLimited:            http.StatusTooManyRequests,
+	problem.LimitReached:           http.StatusTooManyRequests,
 	problem.Invalid:                http.StatusBadRequest,
 	problem.TooLarge:               http.StatusRequestEntityTooLarge,
 	problem.NotFound:               http.StatusNotFound,

@@ -15,6 +15,10 @@ type Code string
 // The closed list of codes.
 const (
 	Unauthenticated        Code = "unauthenticated"
+	Forbidden              Code = "forbidden"
+	RateLimited            Code = "rate_limited"
+	LimitReached           Code = "limit_reached"
+	Revoked                Code = "revoked"
 	Invalid                Code = "invalid"
 	TooLarge               Code = "too_large"
 	NotFound               Code = "not_found"
