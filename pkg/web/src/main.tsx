@@ -1,5 +1,6 @@
 import { render } from "preact";
 import "./app/register";
+import { IssuedKeyDialog } from "./screens/access/issued-key";
 import { Shell } from "./screens/shell";
 import { SignIn } from "./screens/sign-in";
 import { workspace } from "./state/auth";
@@ -8,4 +9,10 @@ function App() {
   return workspace.value ? <Shell workspace={workspace.value} /> : <SignIn />;
 }
 
-render(<App />, document.getElementById("app") as HTMLElement);
+render(
+  <>
+    <App />
+    <IssuedKeyDialog />
+  </>,
+  document.getElementById("app") as HTMLElement,
+);

@@ -14,11 +14,23 @@ export interface Machine {
   id: string;
   name: string;
   user: string;
-  state: "pending" | "verifying" | "active";
+  state: "pending" | "verifying" | "active" | "disabled";
+  /** Whether it has finished enrolling, which a disabled one may not have. */
+  enrolled: boolean;
+  proxy_only: boolean;
+  /** Its name, or empty if the Machine is proxy-only. */
+  credential: string;
+  /** 0 leaves it to the Deployment. */
+  max_attachments: number;
   online: boolean;
   owner: string;
   epoch: number;
   pending_on?: string;
+}
+
+/** Whether OwlMux can ask its tmux anything now. */
+export function hasSessions({ state, online, proxy_only }: Machine): boolean {
+  return online && state === "active" && !proxy_only;
 }
 
 export interface ClusterNode {
@@ -33,13 +45,6 @@ export interface ClusterNode {
 }
 
 export type NodeOrder = "drain" | "fence";
-
-export interface NewMachine {
-  name: string;
-  user: string;
-  tmux_socket?: string;
-  tmux?: string;
-}
 
 export interface Enrollment {
   id: string;
@@ -129,25 +134,8 @@ export class Client {
     return this.request("GET", `machines/${machineId}/history?${query}`);
   }
 
-  addMachine(machine: NewMachine, left: AbortSignal): Promise<Enrollment> {
-    return this.change(left, "POST", "machines", machine);
-  }
-
-  reenroll(machineId: string, left: AbortSignal): Promise<Enrollment> {
-    return this.change(left, "POST", `machines/${machineId}/reenroll`);
-  }
-
-  removeMachine(machineId: string, left: AbortSignal): Promise<{ pending_on: string } | undefined> {
-    return this.change(left, "DELETE", `machines/${machineId}`);
-  }
-
   newSession(machineId: string, name: string, size: Size, left: AbortSignal): Promise<Session> {
     return this.change(left, "POST", `machines/${machineId}/sessions`, { name: name || undefined, ...size });
-  }
-
-  /** By id, so that the order cannot reach a process that has since taken the node's name. */
-  orderNode(nodeId: string, order: NodeOrder, left: AbortSignal): Promise<ClusterNode> {
-    return this.change(left, "POST", `nodes/${nodeId}/${order}`);
   }
 
   /** Repeats a change only when the server says that it did nothing, and only until the user has left. */

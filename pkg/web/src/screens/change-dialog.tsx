@@ -1,12 +1,16 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
+import type { Intent } from "../api/manage";
 import { isAmbiguous } from "../api/problem";
 import type { Polled } from "../state/polled";
 import type { Workspace } from "../state/workspace";
 import { Dialog } from "../ui/dialog";
+import { Field } from "../ui/field";
 import { Spinner } from "../ui/icons";
 import { type FormField, useAction } from "../ui/use-action";
 import { ProblemAlert } from "./problem";
+
+const MAX_REASON = 500;
 
 /** Where the change would show, and how to put what is there into a sentence. */
 interface Outcome<T> {
@@ -19,8 +23,11 @@ interface Props<T> {
   title: string;
   verb: string;
   dangerous?: boolean;
+  wide?: boolean;
+  /** Asks for a reason, which the audit keeps. */
+  why?: boolean;
   outcome: Outcome<T>;
-  onSubmit(field: FormField, left: AbortSignal): Promise<void>;
+  onSubmit(field: FormField, intent: Intent): Promise<void>;
   onClose(): void;
   children: ComponentChildren;
 }
@@ -29,13 +36,17 @@ interface Props<T> {
  * Asks before it changes something, and stays open to show a failure.
  * If the change may have happened, the form gives way to the current state, so that no stray Enter repeats it.
  */
-export function ChangeDialog<T>({ workspace, title, verb, dangerous, outcome, onSubmit, onClose, children }: Props<T>) {
+export function ChangeDialog<T>(props: Props<T>) {
+  const { workspace, title, verb, dangerous, wide, why, outcome, onSubmit, onClose, children } = props;
   const { busy, problem, submit } = useAction();
   const ambiguous = isAmbiguous(problem);
   return (
-    <Dialog title={title} onClose={onClose}>
-      <form class="stack" onSubmit={submit(onSubmit)}>
+    <Dialog title={title} wide={wide} onClose={onClose}>
+      <form class="stack" onSubmit={submit((field, left) => onSubmit(field, { left, reason: field("reason") }))}>
         {!ambiguous && children}
+        {!ambiguous && why && (
+          <Field label="Reason" name="reason" maxLength={MAX_REASON} hint="Optional. The audit keeps it." />
+        )}
         <ProblemAlert workspace={workspace} problem={problem} />
         {ambiguous && <CurrentState {...outcome} />}
         <div class="actions">

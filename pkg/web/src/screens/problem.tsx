@@ -31,7 +31,7 @@ export function ProblemAlert({ workspace, problem, children }: Props) {
 
 /** Leads to the Nodes page, if the problem lies with a node. */
 export function OwnerLink({ workspace, problem }: { workspace: Workspace; problem: Problem }) {
-  if (problem.code !== "owner_unreachable") return null;
+  if (problem.code !== "owner_unreachable" || !workspace.may("observe")) return null;
   return (
     <button type="button" class="button small" onClick={() => workspace.showNodes()}>
       Show nodes

@@ -3,6 +3,7 @@ import { toast } from "../state/toast";
 import type { Workspace } from "../state/workspace";
 import { viewportBox } from "../terminal/geometry";
 import { Message } from "../ui/feedback";
+import { AccessPage } from "./access/page";
 import { Transfers } from "./files/transfers";
 import { MachinesPage } from "./machines/page";
 import { Modals } from "./modals/modals";
@@ -14,7 +15,7 @@ import { TopBar } from "./top-bar";
 /** The signed-in page. Only the tab that is shown is in the document. */
 export function Shell({ workspace }: { workspace: Workspace }) {
   const tab = workspace.shownTab.value;
-  const Page = workspace.onOverview.value ? OverviewPage : workspace.place.value.nodes ? NodesPage : MachinesPage;
+  const Page = pageOf(workspace);
   const needy = workspace.attention.count.value;
   const title = `${needy ? `(${needy}) ` : ""}${tab ? `${tab.name.value} · ${tab.machine.name} · ` : ""}OwlMux`;
   useEffect(() => {
@@ -36,6 +37,12 @@ export function Shell({ workspace }: { workspace: Workspace }) {
       <Toast />
     </div>
   );
+}
+
+function pageOf({ onOverview, onNodes, place }: Workspace) {
+  if (onOverview.value) return OverviewPage;
+  if (onNodes.value) return NodesPage;
+  return place.value.access ? AccessPage : MachinesPage;
 }
 
 /** An invisible box where a tab's window goes, so that its size is known before any tab is open. */

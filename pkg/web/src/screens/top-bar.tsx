@@ -8,7 +8,8 @@ import { useReveal } from "../ui/use-reveal";
 import { SmallMark } from "./overview/mark";
 
 export function TopBar({ workspace }: { workspace: Workspace }) {
-  const onNodes = workspace.place.value.nodes;
+  const onNodes = workspace.onNodes.value;
+  const onAccess = workspace.place.value.access;
   const onOverview = workspace.onOverview.value;
   const needy = workspace.attention.count.value;
   return (
@@ -31,27 +32,39 @@ export function TopBar({ workspace }: { workspace: Workspace }) {
       <button
         type="button"
         class="page-link"
-        aria-current={onOverview || onNodes || workspace.shownTab.value ? undefined : "page"}
+        aria-current={onOverview || onNodes || onAccess || workspace.shownTab.value ? undefined : "page"}
         onClick={() => workspace.showMachines()}
       >
         <Icon name="machine" />
         <span class="wide-only">Machines</span>
       </button>
-      <button
-        type="button"
-        class="page-link spare"
-        aria-current={onNodes ? "page" : undefined}
-        onClick={() => workspace.showNodes()}
-      >
-        <Icon name="nodes" />
-        <span class="wide-only">Nodes</span>
-      </button>
+      {workspace.may("observe") && (
+        <button
+          type="button"
+          class="page-link spare"
+          aria-current={onNodes ? "page" : undefined}
+          onClick={() => workspace.showNodes()}
+        >
+          <Icon name="nodes" />
+          <span class="wide-only">Nodes</span>
+        </button>
+      )}
       <nav class="tabs strip" aria-label="Tabs">
         {workspace.tabs.value.map((tab) => (
           <TabHandle key={tab.id} workspace={workspace} tab={tab} />
         ))}
       </nav>
       <Opener icon="search" label="Go to or run" keys={PALETTE_KEYS} opens={{ kind: "palette" }} />
+      <button
+        type="button"
+        class="button quiet small icon-only spare"
+        aria-label="Access"
+        title="Access"
+        aria-current={onAccess ? "page" : undefined}
+        onClick={() => workspace.showAccess()}
+      >
+        <Icon name="key" />
+      </button>
       <Opener icon="settings" label="Settings" opens={{ kind: "settings" }} />
       <button type="button" class="button quiet small spare" onClick={() => signOut()}>
         <Icon name="signOut" />

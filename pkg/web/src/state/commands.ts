@@ -1,5 +1,6 @@
 // What the palette and the menus offer, each written once.
 import type { Action, PaneInfo, VerbRequest, WindowInfo } from "../api/frames";
+import { accessSections } from "./access-sections";
 import { fileCommands } from "./file-commands";
 import { historyCommands } from "./history-commands";
 import { type Modal, modal } from "./modal";
@@ -128,7 +129,11 @@ export function pageCommands(workspace: Workspace): Command[] {
     { ...opens("Keyboard shortcuts", { kind: "keys", tab }), action: "list_keys" },
     { title: "Show the overview", run: () => workspace.showOverview() },
     { title: "Show Machines", run: () => workspace.showMachines() },
-    { title: "Show nodes", run: () => workspace.showNodes() },
+    ...(workspace.may("observe") ? [{ title: "Show nodes", run: () => workspace.showNodes() }] : []),
+    ...accessSections(workspace).map((section) => ({
+      title: `Access: ${section}`,
+      run: () => workspace.showAccess(section),
+    })),
     { title: "Larger font", run: () => changeFontSize(1) },
     { title: "Smaller font", run: () => changeFontSize(-1) },
     ...THEMES.map((theme) => ({

@@ -1,20 +1,23 @@
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import type { Client, ClusterNode } from "../api/http";
+import type { Withdrawal } from "../api/manage";
 import { Polled } from "./polled";
 
 const POLL_NODES_MS = 1_000;
 
-/** A Machine that was removed while its owner could not be reached. */
-export interface PendingRemoval {
-  machine: string;
+/** A withdrawal of access that was stored while a node could not be reached. */
+export interface PendingChange {
+  /** Such as "Removal of attic". */
+  change: string;
   node: string;
 }
 
 /** The Deployment's nodes, and what the page must remember between two lists of them. */
 export class Nodes {
   readonly list = new Polled(() => this.read(), POLL_NODES_MS);
-  /** A removed Machine is listed nowhere, so only the page that removed it can name it. */
-  readonly pendingRemovals = signal<PendingRemoval[]>([]);
+  readonly clustered = computed(() => (this.list.value.value?.length ?? 0) > 1);
+  /** What was removed or revoked is listed nowhere, so only the page that did it can name it. */
+  readonly pending = signal<PendingChange[]>([]);
   private loads = new Map<string, number>();
 
   constructor(private readonly client: Client) {}
@@ -24,18 +27,22 @@ export class Nodes {
     return Math.max(this.loads.get(node.id) ?? 0, node.machines);
   }
 
-  awaitRemoval(removal: PendingRemoval): void {
-    this.pendingRemovals.value = [...this.pendingRemovals.value, removal];
+  awaitConfirmation(change: string, reply: Withdrawal): void {
+    if (reply?.pending_on) this.pending.value = [...this.pending.value, { change, node: reply.pending_on }];
+  }
+
+  forget(ended: PendingChange[]): void {
+    if (ended.length > 0) this.pending.value = this.pending.value.filter((change) => !ended.includes(change));
   }
 
   private async read(): Promise<ClusterNode[]> {
-    // A list that was asked for before a removal says nothing about it.
-    const earlier = this.pendingRemovals.peek();
+    // A list that was asked for before a change says nothing about it.
+    const earlier = this.pending.peek();
     const nodes = await this.client.nodes();
     const ended = earlier.filter(
       ({ node }) => !nodes.some(({ name, withdrawals }) => name === node && withdrawals > 0),
     );
-    if (ended.length > 0) this.pendingRemovals.value = this.pendingRemovals.value.filter((r) => !ended.includes(r));
+    this.forget(ended);
     this.loads = new Map(
       nodes.map((node) => [node.id, node.state === "serving" ? node.machines : this.fullLoad(node)]),
     );

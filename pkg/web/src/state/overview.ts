@@ -1,5 +1,5 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
-import type { Machine, Session } from "../api/http";
+import { hasSessions, type Machine, type Session } from "../api/http";
 import { type Mark, type SessionOverview, sessionKey, type WindowOverview } from "../api/overview";
 import { type Reading, watchMachine } from "./machine-watch";
 import { pageAwake } from "./notifications";
@@ -55,7 +55,7 @@ export class Overview {
   /** Follows the list of Machines. Returns the function that stops it. */
   run(): () => void {
     const stop = effect(() => {
-      const online = (this.workspace.machines.value.value ?? []).filter((machine) => machine.online);
+      const online = (this.workspace.machines.value.value ?? []).filter(hasSessions);
       const wanted = this.watching.value ? online : [];
       untracked(() => {
         this.keepWatches(online);

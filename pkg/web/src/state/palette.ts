@@ -1,4 +1,5 @@
 // What the palette can find, and in what order.
+import { hasSessions } from "../api/http";
 import { type Mark, sessionKey } from "../api/overview";
 import type { IconName } from "../ui/icons";
 import { type Command, keyboardCommands, pageCommands, tabCommands } from "./commands";
@@ -39,7 +40,7 @@ export function paletteEntries(workspace: Workspace): Entry[] {
       }),
     ),
     ...machines
-      .filter(({ online }) => online)
+      .filter((machine) => hasSessions(machine) && workspace.may("write"))
       .map(
         (machine): Entry => ({
           id: `new ${machine.id}`,

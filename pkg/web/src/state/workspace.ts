@@ -1,8 +1,10 @@
 import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import { Client, type Deployment, type Machine, type Session } from "../api/http";
+import { Manage } from "../api/manage";
 import { type Ability, type Me, may } from "../api/me";
 import { ApiError } from "../api/problem";
 import { viewportCells } from "../terminal/geometry";
+import type { AccessSection } from "./access-sections";
 import { Attention } from "./attention";
 import { perform } from "./bound-actions";
 import { onWake } from "./browser";
@@ -22,17 +24,19 @@ const POLL_MACHINES_MS = 1_500;
 /** Whether Overview, and not Machines, was the last of the two that this browser showed. */
 const prefersOverview = stored("prefersOverview", false);
 
-/** Where the user is: in a tab, on the Overview or Nodes page, or else on the Machines page. */
+/** Where the user is: in a tab, on the Overview, Nodes or Access page, or else on the Machines page. */
 interface Place {
   tabId?: number;
   overview?: boolean;
   nodes?: boolean;
+  access?: AccessSection;
   machineId?: string;
 }
 
 /** Everything that exists only while signed in. */
 export class Workspace {
   readonly client: Client;
+  readonly manage: Manage;
   readonly me: ReadonlySignal<Me>;
   readonly machines = new Polled(() => this.client.machines(), POLL_MACHINES_MS);
   readonly nodes: Nodes;
@@ -44,6 +48,9 @@ export class Workspace {
     const { tabId, overview } = this.place.value;
     return tabId ? !this.shownTab.value && prefersOverview.peek() : !!overview;
   });
+  readonly onNodes = computed(() => !!this.place.value.nodes && this.may("observe"));
+  /** A tab shows nothing of the nodes, and nor does the overview. */
+  private readonly needsNodes = computed(() => !this.shownTab.value && !this.onOverview.value && this.may("observe"));
   readonly overview: Overview = new Overview(this, (...read) => this.attention.takeReading(...read));
   readonly attention: Attention = new Attention(this);
   private readonly lifetime = new AbortController();
@@ -55,6 +62,7 @@ export class Workspace {
     private readonly onUnauthenticated: () => void,
   ) {
     this.client = new Client(key, onUnauthenticated);
+    this.manage = new Manage(this.client);
     this.nodes = new Nodes(this.client);
     const { signal } = this.lifetime;
     this.me = followMe(this.client, me, signal);
@@ -63,14 +71,13 @@ export class Workspace {
     this.attention.run(signal);
     signal.addEventListener(
       "abort",
-      this.place.subscribe(({ tabId, nodes, overview }) => {
-        if (!tabId && !nodes) prefersOverview.value = !!overview;
+      this.place.subscribe(({ tabId, nodes, access, overview }) => {
+        if (!tabId && !nodes && !access) prefersOverview.value = !!overview;
       }),
     );
-    // A tab shows nothing of the nodes, and nor does the overview.
     signal.addEventListener(
       "abort",
-      effect(() => (this.shownTab.value || this.onOverview.value ? undefined : this.nodes.list.start())),
+      effect(() => (this.needsNodes.value ? this.nodes.list.start() : undefined)),
     );
     signal.addEventListener(
       "abort",
@@ -107,6 +114,11 @@ export class Workspace {
 
   showNodes(): void {
     this.go({ nodes: true, machineId: this.place.value.machineId });
+  }
+
+  /** Shows the first section that the user may see, if not this one. */
+  showAccess(section: AccessSection = this.place.value.access ?? "Keys"): void {
+    this.go({ access: section, machineId: this.place.value.machineId });
   }
 
   showTab(tab: Tab): void {
@@ -166,7 +178,7 @@ export class Workspace {
   }
 
   private go(place: Place): void {
-    const parts = ["tabId", "overview", "nodes", "machineId"] as const;
+    const parts = ["tabId", "overview", "nodes", "access", "machineId"] as const;
     if (parts.every((part) => (place[part] || undefined) === (this.place.value[part] || undefined))) return;
     clearToast();
     this.place.value = place;

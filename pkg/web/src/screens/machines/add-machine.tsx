@@ -1,9 +1,11 @@
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Enrollment, Machine } from "../../api/http";
+import type { Intent } from "../../api/manage";
 import type { Workspace } from "../../state/workspace";
 import { Field } from "../../ui/field";
 import type { FormField } from "../../ui/use-action";
 import { ChangeDialog } from "../change-dialog";
+import { LoginChoice, loginIn } from "./login-choice";
 
 interface Props {
   workspace: Workspace;
@@ -13,16 +15,17 @@ interface Props {
 
 export function AddMachine({ workspace, onAdded, onClose }: Props) {
   const submitted = useRef("");
+  const [proxyOnly, setProxyOnly] = useState(false);
 
-  async function add(field: FormField, left: AbortSignal) {
+  async function add(field: FormField, intent: Intent) {
     submitted.current = field("name");
     const machine = {
       name: field("name"),
-      user: field("user"),
+      ...loginIn(field),
       tmux_socket: field("tmux_socket") || undefined,
       tmux: field("tmux") || undefined,
     };
-    await onAdded(await workspace.client.addMachine(machine, left));
+    await onAdded(await workspace.manage.addMachine(machine, intent));
   }
 
   function describe(machines: Machine[]) {
@@ -51,19 +54,26 @@ export function AddMachine({ workspace, onAdded, onClose }: Props) {
       <Field
         label="Account"
         name="user"
-        required
+        required={!proxyOnly}
         placeholder="ada"
-        hint="The Unix account whose tmux sessions you want."
+        hint={
+          proxyOnly ? "Optional: each person logs in as they choose." : "The Unix account whose tmux sessions you want."
+        }
       />
       <details>
         <summary>Advanced</summary>
         <div class="stack">
-          <Field
-            label="tmux socket"
-            name="tmux_socket"
-            hint="A path, as for tmux -S. Leave it empty for the default socket."
-          />
-          <Field label="tmux path" name="tmux" hint="The program to run. Leave it empty to have it found." />
+          {!proxyOnly && (
+            <>
+              <Field
+                label="tmux socket"
+                name="tmux_socket"
+                hint="A path, as for tmux -S. Leave it empty for the default socket."
+              />
+              <Field label="tmux path" name="tmux" hint="The program to run. Leave it empty to have it found." />
+            </>
+          )}
+          <LoginChoice workspace={workspace} onProxyOnly={setProxyOnly} />
         </div>
       </details>
     </ChangeDialog>

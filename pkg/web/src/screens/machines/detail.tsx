@@ -1,14 +1,16 @@
+import type { ComponentType } from "preact";
 import { useState } from "preact/hooks";
-import type { Enrollment, Machine } from "../../api/http";
+import { type Enrollment, hasSessions, type Machine } from "../../api/http";
 import type { Workspace } from "../../state/workspace";
 import { Copyable } from "../../ui/copyable";
 import { Empty } from "../../ui/feedback";
 import { Menu } from "../../ui/menu";
 import { useAction } from "../../ui/use-action";
-import { ChangeDialog } from "../change-dialog";
 import { ProblemAlert } from "../problem";
+import { ConnectWithSSH, Disable, Enroll, Limit, type MachineDialogProps, Rebind, Remove, Rename } from "./dialogs";
 import { Pending } from "./pending";
 import { PresenceLabel, presenceOf } from "./presence";
+import { ProxyGuide } from "./proxy-guide";
 import { SessionChooser } from "./session-chooser";
 
 interface Props {
@@ -17,34 +19,44 @@ interface Props {
   onEnrollment(enrollment: Enrollment): Promise<void>;
 }
 
+type MachineDialog = ComponentType<MachineDialogProps>;
+
 export function MachineDetail({ workspace, machine, onEnrollment }: Props) {
-  const [asking, setAsking] = useState<"reenroll" | "remove" | undefined>(undefined);
+  const [{ Asking }, setAsking] = useState<{ Asking?: MachineDialog }>({});
   // Kept here, so that an unknown outcome is still shown if the Machine goes offline with it.
   const action = useAction();
   const presence = presenceOf(workspace, machine);
-  const clustered = (workspace.nodes.list.value.value?.length ?? 0) > 1;
-  const stopAsking = () => setAsking(undefined);
+  const manages = workspace.may("manage");
+  const administers = workspace.may("administer");
+  const usable = presence === "online" && hasSessions(machine);
 
-  async function reenroll(left: AbortSignal) {
-    const enrollment = await workspace.client.reenroll(machine.id, left);
-    stopAsking();
-    await onEnrollment(enrollment);
-  }
+  const ask = (dialog: MachineDialog) => () => setAsking({ Asking: dialog });
+  const newToken = () =>
+    action.run(async (left) => onEnrollment(await workspace.manage.reissueToken(machine.id, {}, { left })));
+  const enable = () =>
+    action.run(async (left) => {
+      await workspace.manage.enableMachine(machine.id, { left });
+      await workspace.machines.refresh();
+    });
 
-  async function remove(left: AbortSignal) {
-    const pending = await workspace.client.removeMachine(machine.id, left);
-    if (pending) workspace.nodes.awaitRemoval({ machine: machine.name, node: pending.pending_on });
-    await workspace.machines.refresh();
-  }
-
-  const startReenroll = () => (machine.state === "active" ? setAsking("reenroll") : action.run(reenroll));
-  const outcome = {
-    source: workspace.machines,
-    describe: () =>
-      machine.state === "active"
-        ? `${machine.name} is still enrolled, and ${presence}.`
-        : `${machine.name} is listed, and not enrolled. To enroll it, get a new token.`,
-  };
+  const menu = Object.entries({
+    "Connect with ssh":
+      workspace.me.value.proxy && !machine.proxy_only && machine.state === "active" && ask(ConnectWithSSH),
+    Rename: administers && ask(Rename),
+    "Change credential": administers && usable && ask(Rebind),
+    "Attachment limit": administers && ask(Limit),
+    [machine.enrolled ? "Re-enroll" : "New token"]: manages && ask(Enroll),
+    Disable: manages && machine.state !== "disabled" && ask(Disable),
+    Remove: manages && ask(Remove),
+  }).flatMap(([label, open]) =>
+    open ? (
+      <button key={label} type="button" class={label === "Remove" ? "destructive" : undefined} onClick={open}>
+        {label}
+      </button>
+    ) : (
+      []
+    ),
+  );
 
   return (
     <>
@@ -53,72 +65,82 @@ export function MachineDetail({ workspace, machine, onEnrollment }: Props) {
           <h1 class="name">{machine.name}</h1>
           <p>
             <PresenceLabel presence={presence} />
-            <span class="name">
-              account <code>{machine.user}</code>
-            </span>
-            {clustered && presence === "online" && (
+            {machine.proxy_only && <span>proxy-only</span>}
+            {machine.user && (
+              <span class="name">
+                account <code>{machine.user}</code>
+              </span>
+            )}
+            {workspace.nodes.clustered.value && presence === "online" && (
               <span class="name">
                 owner node <code>{machine.owner}</code>
               </span>
             )}
+            {machine.max_attachments > 0 && <span>{machine.max_attachments} attached at most</span>}
           </p>
         </div>
-        <Menu label="Machine actions">
-          <button type="button" onClick={startReenroll}>
-            Re-enroll
-          </button>
-          <button type="button" class="destructive" onClick={() => setAsking("remove")}>
-            Remove
-          </button>
-        </Menu>
+        {menu.length > 0 && <Menu label="Machine actions">{menu}</Menu>}
       </header>
       {machine.pending_on && (
-        <Pending workspace={workspace} change="Re-enrollment" machine={machine.name} node={machine.pending_on} />
+        <Pending workspace={workspace} change={`${pendingChange(machine)} ${machine.name}`} node={machine.pending_on} />
       )}
-      {presence !== "online" && <ProblemAlert workspace={workspace} problem={action.problem} />}
+      {!usable && <ProblemAlert workspace={workspace} problem={action.problem} />}
 
-      {presence === "online" && <SessionChooser workspace={workspace} machine={machine} opening={action} />}
+      {usable && <SessionChooser workspace={workspace} machine={machine} opening={action} />}
+      {presence === "online" && machine.proxy_only && (
+        <div class="stack proxy-guide">
+          <h2>Connect with ssh</h2>
+          <p>
+            OwlMux has no login here, so it shows no sessions. It only carries your own ssh connection, as ciphertext.
+          </p>
+          <ProxyGuide workspace={workspace} machine={machine} />
+        </div>
+      )}
       {presence === "offline" && (
         <Empty icon="machine" title="The relay is not connected">
-          <p>Any sessions there are untouched. They appear here as soon as the relay runs again on that host.</p>
+          <p>
+            Any sessions there are untouched. {machine.proxy_only ? "ssh can reach them" : "They appear here"} as soon
+            as the relay runs again on that host.
+          </p>
           <Copyable what="relay command" text="owlmux-relay run" />
+        </Empty>
+      )}
+      {presence === "disabled" && (
+        <Empty icon="machine" title="This Machine is disabled">
+          <p>
+            Nobody can reach it through OwlMux, and its sessions are untouched. {!manages && "An admin can enable it."}
+          </p>
+          {manages && (
+            <button type="button" class="button primary" aria-disabled={action.busy} onClick={enable}>
+              Enable
+            </button>
+          )}
         </Empty>
       )}
       {(presence === "pending" || presence === "verifying") && (
         <Empty icon="machine" title="Enrollment is not finished">
-          <p>Finish it on that host. If the token is lost, used or expired, start again with a new one.</p>
-          <button type="button" class="button" onClick={startReenroll}>
-            Get a new token
-          </button>
+          <p>
+            {manages
+              ? "Finish it on that host. If the token is lost, used or expired, start again with a new one."
+              : "An admin can finish it."}
+          </p>
+          {manages && (
+            <button type="button" class="button" onClick={newToken}>
+              Get a new token
+            </button>
+          )}
         </Empty>
       )}
 
-      {asking === "reenroll" && (
-        <ChangeDialog
-          workspace={workspace}
-          outcome={outcome}
-          title={`Re-enroll ${machine.name}?`}
-          verb="Re-enroll"
-          dangerous
-          onSubmit={(_, left) => reenroll(left)}
-          onClose={stopAsking}
-        >
-          <p>Its relay is locked out and its tabs detach, until you enroll it with a new token. tmux keeps running.</p>
-        </ChangeDialog>
-      )}
-      {asking === "remove" && (
-        <ChangeDialog
-          workspace={workspace}
-          outcome={outcome}
-          title={`Remove ${machine.name}?`}
-          verb="Remove"
-          dangerous
-          onSubmit={(_, left) => remove(left)}
-          onClose={stopAsking}
-        >
-          <p>OwlMux forgets this Machine and locks out its relay. tmux and its sessions keep running.</p>
-        </ChangeDialog>
+      {Asking && (
+        <Asking workspace={workspace} machine={machine} onEnrollment={onEnrollment} onClose={() => setAsking({})} />
       )}
     </>
   );
+}
+
+/** The list does not say which change is pending, but the state that it left does. */
+function pendingChange({ state, enrolled }: Machine): string {
+  if (state === "disabled") return "Disabling";
+  return enrolled ? "A change to" : "Re-enrollment of";
 }

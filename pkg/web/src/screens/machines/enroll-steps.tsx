@@ -1,4 +1,4 @@
-import { type Enrollment, pageBase } from "../../api/http";
+import type { Enrollment } from "../../api/http";
 import type { Workspace } from "../../state/workspace";
 import { Copyable } from "../../ui/copyable";
 import { Dialog } from "../../ui/dialog";
@@ -7,12 +7,14 @@ import { count, shellQuote } from "../../ui/format";
 import { Icon, Spinner } from "../../ui/icons";
 import { describePending } from "./pending";
 import { type Presence, presenceOf } from "./presence";
+import { serverURL } from "./server-url";
 
 const PROGRESS: Record<Presence, string> = {
   pending: "Waiting for the relay…",
   verifying: "Token accepted. Waiting for the SSH login…",
   offline: "Enrolled. Waiting for the relay to run…",
   online: "The Machine is online.",
+  disabled: "The Machine is disabled. Enable it, or the token is refused.",
   unknown: "Waiting for the server…",
 };
 
@@ -28,7 +30,7 @@ export function EnrollSteps({ workspace, enrollment, onClose }: Props) {
   const machine = workspace.machines.value.value?.find(({ id }) => id === enrollment.id);
   const presence = presenceOf(workspace, machine);
   const online = presence === "online";
-  const server = (workspace.deployment.url || pageBase.href).replace(/\/$/, "");
+  const server = serverURL(workspace);
 
   return (
     <Dialog title={`Connect ${enrollment.name}`} wide onClose={onClose}>
@@ -52,20 +54,36 @@ export function EnrollSteps({ workspace, enrollment, onClose }: Props) {
         <li>
           <h3>Paste this token at its prompt</h3>
           <Copyable what="token" text={enrollment.token} />
-          <p>{machine && machine.state !== "pending" ? "It has been used." : describeExpiry(enrollment.expires_at)}</p>
-        </li>
-        <li>
-          <h3>Authorize the key, then confirm at the prompt</h3>
-          <Copyable what="key line" text={enrollment.authorized_key} />
           <p>
-            Add this line to <code>~{machine?.user}/.ssh/authorized_keys</code>.
+            {machine?.state === "verifying" || machine?.enrolled
+              ? "It has been used."
+              : describeExpiry(enrollment.expires_at)}
           </p>
         </li>
+        {enrollment.authorized_key ? (
+          <li>
+            <h3>Authorize the key, then confirm at the prompt</h3>
+            <Copyable what="key line" text={enrollment.authorized_key} />
+            <p>
+              Add this line to <code>~{machine?.user}/.ssh/authorized_keys</code>.
+            </p>
+          </li>
+        ) : (
+          <li>
+            <h3>Confirm at the prompt</h3>
+            <p>
+              It is proxy-only, so there is no key to authorize. If an OwlMux line is in <code>authorized_keys</code>,
+              delete it.
+            </p>
+          </li>
+        )}
       </ol>
       <div class="actions">
         <p class={online ? "progress done" : "progress"} role="status">
           {online ? <Icon name="check" /> : <Spinner />}
-          {PROGRESS[presence]}
+          {presence === "verifying" && machine?.proxy_only
+            ? "Token accepted. Waiting for you to confirm…"
+            : PROGRESS[presence]}
         </p>
         <button type="button" class={online ? "button primary" : "button"} onClick={onClose}>
           {online ? "Done" : "Close"}

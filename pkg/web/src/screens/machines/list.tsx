@@ -1,6 +1,7 @@
 import type { Machine } from "../../api/http";
 import type { Workspace } from "../../state/workspace";
 import { Icon } from "../../ui/icons";
+import { useNarrowing } from "../../ui/use-narrowing";
 import { useReveal } from "../../ui/use-reveal";
 import { PresenceLabel, presenceOf } from "./presence";
 
@@ -13,12 +14,20 @@ export function MachineList({
   machines: Machine[];
   shown: Machine;
 }) {
+  const text = (machine: Machine) => `${machine.name} ${presenceOf(workspace, machine)}`;
+  const listed = useNarrowing(machines, "Machines", text, (machine) => machine === shown);
   return (
-    <ul class="machine-list">
-      {machines.map((machine) => (
-        <MachineRow key={machine.id} workspace={workspace} machine={machine} shown={machine === shown} />
-      ))}
-    </ul>
+    <>
+      {listed.filter}
+      <div class="machine-list">
+        <ul>
+          {listed.shown.map((machine) => (
+            <MachineRow key={machine.id} workspace={workspace} machine={machine} shown={machine === shown} />
+          ))}
+        </ul>
+        {listed.rest}
+      </div>
+    </>
   );
 }
 

@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import type { Enrollment } from "../../api/http";
+import { type Enrollment, hasSessions } from "../../api/http";
 import type { Workspace } from "../../state/workspace";
 import { Empty, Loading } from "../../ui/feedback";
 import { Icon } from "../../ui/icons";
@@ -8,7 +8,7 @@ import { AddMachine } from "./add-machine";
 import { MachineDetail } from "./detail";
 import { EnrollSteps } from "./enroll-steps";
 import { MachineList } from "./list";
-import { Pending } from "./pending";
+import { PendingChanges } from "./pending";
 
 /** The Machines, and beside them the sessions of the chosen one. */
 export function MachinesPage({ workspace }: { workspace: Workspace }) {
@@ -20,7 +20,7 @@ export function MachinesPage({ workspace }: { workspace: Workspace }) {
   // Until the user chooses, the first Machine found online is shown, and stays so while others come and go.
   const shownId = useRef<string | undefined>(undefined);
   const wantedId = workspace.place.value.machineId ?? shownId.current;
-  const shown = machines?.find(({ id }) => id === wantedId) ?? machines?.find(({ online }) => online) ?? machines?.[0];
+  const shown = machines?.find(({ id }) => id === wantedId) ?? machines?.find(hasSessions) ?? machines?.[0];
   shownId.current = shown?.id;
 
   async function showSteps(issued: Enrollment) {
@@ -31,12 +31,13 @@ export function MachinesPage({ workspace }: { workspace: Workspace }) {
     setEnrollment(issued);
   }
 
-  const addButton = (style: string) => (
-    <button type="button" class={`button ${style}`} onClick={() => setAdding(true)}>
-      <Icon name="plus" />
-      Add Machine
-    </button>
-  );
+  const addButton = (style: string) =>
+    workspace.may("administer") && (
+      <button type="button" class={`button ${style}`} onClick={() => setAdding(true)}>
+        <Icon name="plus" />
+        Add Machine
+      </button>
+    );
 
   return (
     <div class="machines-page">
@@ -55,13 +56,15 @@ export function MachinesPage({ workspace }: { workspace: Workspace }) {
           <ProblemAlert workspace={workspace} problem={problem}>
             <ReadAgain source={workspace.machines}>Retry</ReadAgain>
           </ProblemAlert>
-          {workspace.nodes.pendingRemovals.value.map((removal) => (
-            <Pending key={removal} workspace={workspace} change="Removal" {...removal} />
-          ))}
+          <PendingChanges workspace={workspace} />
           {!machines && !problem && <Loading>Loading Machines…</Loading>}
           {machines?.length === 0 && (
             <Empty icon="machine" title="No Machines yet">
-              <p>A Machine is one account on a host that runs tmux and sshd. It dials out, so it needs no open port.</p>
+              <p>
+                {workspace.may("administer")
+                  ? "A Machine is one account on a host that runs tmux and sshd. It dials out, so it needs no open port."
+                  : "Your key reaches none. An admin can give it some."}
+              </p>
               {addButton("primary")}
             </Empty>
           )}

@@ -2,13 +2,14 @@ import type { Machine } from "../../api/http";
 import type { Workspace } from "../../state/workspace";
 import { Dot, type Tone } from "../../ui/feedback";
 
-export type Presence = "online" | "offline" | "pending" | "verifying" | "unknown";
+export type Presence = "online" | "offline" | "pending" | "verifying" | "disabled" | "unknown";
 
 const TONES: Record<Presence, Tone> = {
   online: "good",
   offline: "off",
   pending: "waiting",
   verifying: "waiting",
+  disabled: "bad",
   unknown: "off",
 };
 

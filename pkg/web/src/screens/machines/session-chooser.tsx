@@ -23,6 +23,7 @@ export function SessionChooser({ workspace, machine, opening }: Props) {
     () => new Polled(() => workspace.client.sessions(machine.id), POLL_SESSIONS_MS),
     [workspace, machine.id],
   );
+  const mayWrite = workspace.may("write");
   const ambiguous = isAmbiguous(opening.problem);
   // Starting reads at once: a new owner voids the last one's retry_after, and an unknown outcome needs a fresh list.
   useLayoutEffect(() => polled.start(), [polled, machine.epoch, ambiguous]);
@@ -37,13 +38,15 @@ export function SessionChooser({ workspace, machine, opening }: Props) {
     <section class="stack" aria-label="Sessions">
       <div class="sessions-header">
         <h2>Sessions</h2>
-        <form onSubmit={opening.submit((field, left) => workspace.newSession(machine, field("name"), left))}>
-          <input type="text" name="name" aria-label="Session name" placeholder="Name (optional)" {...VERBATIM} />
-          <button type="submit" class="button primary" aria-disabled={opening.busy}>
-            {opening.busy ? <Spinner /> : <Icon name="plus" />}
-            New session
-          </button>
-        </form>
+        {mayWrite && (
+          <form onSubmit={opening.submit((field, left) => workspace.newSession(machine, field("name"), left))}>
+            <input type="text" name="name" aria-label="Session name" placeholder="Name (optional)" {...VERBATIM} />
+            <button type="submit" class="button primary" aria-disabled={opening.busy}>
+              {opening.busy ? <Spinner /> : <Icon name="plus" />}
+              New session
+            </button>
+          </form>
+        )}
       </div>
       <ProblemAlert
         workspace={workspace}
@@ -57,7 +60,11 @@ export function SessionChooser({ workspace, machine, opening }: Props) {
       {!sessions && !problem && <Loading>Asking tmux…</Loading>}
       {sessions?.length === 0 && (
         <Empty icon="prompt" title="No sessions yet">
-          <p>Start one here, or run tmux on the Machine and it will appear.</p>
+          <p>
+            {mayWrite
+              ? "Start one here, or run tmux on the Machine and it will appear."
+              : "They appear here as soon as tmux runs on the Machine."}
+          </p>
         </Empty>
       )}
       {sessions && sessions.length > 0 && (

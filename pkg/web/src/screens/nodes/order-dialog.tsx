@@ -1,5 +1,6 @@
 import { useLayoutEffect } from "preact/hooks";
 import type { ClusterNode, NodeOrder } from "../../api/http";
+import type { Intent } from "../../api/manage";
 import type { Workspace } from "../../state/workspace";
 import { Alert } from "../../ui/feedback";
 import { count } from "../../ui/format";
@@ -34,10 +35,10 @@ export function OrderDialog({ workspace, node: { id, name }, order, onClose }: P
     if (stands) onClose();
   }, [stands]);
 
-  async function send(left: AbortSignal) {
-    await workspace.client.orderNode(id, order, left);
+  async function send(intent: Intent) {
+    await workspace.manage.orderNode(id, order, intent);
     await list.refresh();
-    if (!left.aborted) onClose();
+    if (!intent.left.aborted) onClose();
   }
 
   function describe(nodes: ClusterNode[]) {
@@ -53,8 +54,9 @@ export function OrderDialog({ workspace, node: { id, name }, order, onClose }: P
       title={`${VERBS[order]} ${name}?`}
       verb={VERBS[order]}
       dangerous={order === "fence" || !othersServe}
+      why
       outcome={{ source: list, describe }}
-      onSubmit={(_, left) => send(left)}
+      onSubmit={(_, intent) => send(intent)}
       onClose={onClose}
     >
       {node?.state === "serving" && !othersServe && (

@@ -33,7 +33,7 @@ export function NodesPage({ workspace }: { workspace: Workspace }) {
                 node={node}
                 fullLoad={workspace.nodes.fullLoad(node)}
                 stale={!!problem}
-                onOrder={(order) => setAsking({ node, order })}
+                onOrder={workspace.may("administer") ? (order) => setAsking({ node, order }) : undefined}
               />
             ))}
           </ul>

@@ -47,7 +47,8 @@ interface Props {
   fullLoad: number;
   /** The list cannot be refreshed, so its last word on the node's state is not repeated. */
   stale: boolean;
-  onOrder(order: NodeOrder): void;
+  /** Absent if the user may give no orders. */
+  onOrder?(order: NodeOrder): void;
 }
 
 export function NodeRow({ node, fullLoad, stale, onOrder }: Props) {
@@ -70,17 +71,18 @@ export function NodeRow({ node, fullLoad, stale, onOrder }: Props) {
           {stale ? "unknown" : node.state}
         </span>
         <div class="actions">
-          {view.orders.map((order) => (
-            <button
-              key={order}
-              type="button"
-              class="button small"
-              aria-label={`${VERBS[order]} ${node.name}`}
-              onClick={() => onOrder(order)}
-            >
-              {VERBS[order]}
-            </button>
-          ))}
+          {onOrder &&
+            view.orders.map((order) => (
+              <button
+                key={order}
+                type="button"
+                class="button small"
+                aria-label={`${VERBS[order]} ${node.name}`}
+                onClick={() => onOrder(order)}
+              >
+                {VERBS[order]}
+              </button>
+            ))}
         </div>
       </header>
       <dl>

@@ -12,6 +12,8 @@ export interface Unread {
 
 export function unreadMachines({ machines, overview }: Workspace): Unread[] {
   return (machines.value.value ?? []).flatMap((machine) => {
+    // Nobody expects sessions of these.
+    if (machine.proxy_only || machine.state === "disabled") return [];
     const watch = overview.watches.value.get(machine.id);
     const problem = watch?.problem.value;
     return problem || !watch?.value.value ? [{ machine, problem }] : [];

@@ -1,0 +1,93 @@
+import { useState } from "preact/hooks";
+import type { Intent, OpenAttachment } from "../../api/manage";
+import { usePolled } from "../../state/use-polled";
+import type { Workspace } from "../../state/workspace";
+import { Empty } from "../../ui/feedback";
+import { timeSince } from "../../ui/format";
+import { ChangeDialog } from "../change-dialog";
+import { Item, Listing, Section } from "./section";
+import { describeTraffic } from "./words";
+
+const POLL_ATTACHMENTS_MS = 2_000;
+
+function place({ kind, session, machine }: OpenAttachment): string {
+  return kind === "proxy" ? `ssh to ${machine}` : `${session} on ${machine}`;
+}
+
+export function Attachments({ workspace }: { workspace: Workspace }) {
+  const attachments = usePolled(() => workspace.manage.attachments(), POLL_ATTACHMENTS_MS);
+  const [ending, setEnding] = useState<OpenAttachment | undefined>(undefined);
+  const clustered = workspace.nodes.clustered.value;
+
+  async function end(open: OpenAttachment, intent: Intent) {
+    workspace.nodes.awaitConfirmation(`Ending ${place(open)}`, await workspace.manage.endAttachment(open.id, intent));
+    await attachments.refresh();
+    setEnding(undefined);
+  }
+
+  return (
+    <Section
+      title="Open now"
+      about={`${workspace.may("manage") ? "Everyone’s" : "Your"} tabs and ssh proxy connections, on every device.`}
+    >
+      <Listing
+        workspace={workspace}
+        source={attachments}
+        what="attachments"
+        text={(open) => `${open.actor} ${place(open)} ${open.via} ${open.address} ${open.node}`}
+        empty={
+          <Empty icon="prompt" title="Nobody is attached">
+            <p>A tab or an ssh proxy connection is listed here for as long as it is open.</p>
+          </Empty>
+        }
+      >
+        {(open) => (
+          <Item
+            key={open.id}
+            name={open.actor}
+            badges={[open.kind === "proxy" && "ssh proxy"]}
+            facts={[
+              <strong key="place">{place(open)}</strong>,
+              `for ${timeSince(open.started_at)}`,
+              open.via,
+              open.address && `from ${open.address}`,
+              clustered && `node ${open.node}`,
+              describeTraffic(open.bytes_in, open.bytes_out),
+            ]}
+          >
+            <button
+              type="button"
+              class="button small"
+              aria-label={`End ${place(open)} for ${open.actor}`}
+              onClick={() => setEnding(open)}
+            >
+              End
+            </button>
+          </Item>
+        )}
+      </Listing>
+      {ending && (
+        <ChangeDialog
+          workspace={workspace}
+          title={`End ${place(ending)} for ${ending.actor}?`}
+          verb="End"
+          dangerous
+          why
+          outcome={{
+            source: attachments,
+            describe: (all) => (all.some(({ id }) => id === ending.id) ? "it is still open." : "it has ended."),
+          }}
+          onSubmit={(_, intent) => end(ending, intent)}
+          onClose={() => setEnding(undefined)}
+        >
+          <p>
+            {ending.kind === "proxy"
+              ? "The ssh connection breaks."
+              : "The tab detaches, and its session keeps running."}{" "}
+            They can connect again, for as long as their key or link works.
+          </p>
+        </ChangeDialog>
+      )}
+    </Section>
+  );
+}
