@@ -1,13 +1,22 @@
 import { render } from "preact";
 import "./app/register";
 import { IssuedKeyDialog } from "./screens/access/issued-key";
+import { Pair } from "./screens/pair";
 import { Shell } from "./screens/shell";
 import { SignIn } from "./screens/sign-in";
-import { workspace } from "./state/auth";
+import { WatchPage } from "./screens/watch";
+import { followRememberedLogin, workspace } from "./state/auth";
+import { pairingCode, watchToken } from "./state/fragment";
 
 function App() {
-  return workspace.value ? <Shell workspace={workspace.value} /> : <SignIn />;
+  const [token, code, signedIn] = [watchToken.value, pairingCode.value, workspace.value];
+  if (token !== undefined) return <WatchPage key={token} token={token} />;
+  if (code !== undefined) return <Pair key={code} code={code} />;
+  return signedIn ? <Shell key={signedIn} workspace={signedIn} /> : <SignIn />;
 }
+
+// A page that was opened by a share link has no use for this browser's login.
+watchToken.subscribe((token) => token === undefined && followRememberedLogin());
 
 render(
   <>

@@ -10,6 +10,7 @@ import {
 } from "./frames";
 import { Heartbeat } from "./heartbeat";
 import { pageBase } from "./http";
+import type { Login } from "./login";
 import type { Problem } from "./problem";
 import { decodeChunk } from "./transfer-frames";
 
@@ -44,7 +45,7 @@ export class Attachment {
   private creditTimer?: number;
 
   constructor(
-    key: string,
+    login: Login,
     target: Target,
     private readonly events: AttachmentEvents,
   ) {
@@ -52,7 +53,7 @@ export class Attachment {
     this.socket.onclose = () => this.lost("The server cannot be reached.");
     this.socket.onopen = () => {
       this.socket.onclose = () => this.lost("The connection to the server was lost.");
-      this.send({ type: "hello", key });
+      this.send({ type: "hello", ...login });
       this.send({ type: "attach", page: PAGE_ID, ...target });
     };
     this.socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {

@@ -1,5 +1,6 @@
 // The frames of an attachment, as docs/api.md defines them.
 import type { Size } from "./http";
+import type { Login } from "./login";
 import type { Problem } from "./problem";
 import type { TransferFrame } from "./transfer-frames";
 
@@ -95,6 +96,22 @@ export const ACTIVE_PANE = `%${0xffffffff}`;
 
 export type Control = "free" | "held" | "yours";
 
+/** All of a session's attachments under one name. */
+export interface Watcher {
+  name: string;
+  link?: boolean;
+  you?: boolean;
+  control?: boolean;
+  count: number;
+}
+
+export interface People {
+  watching: Watcher[];
+  /** Names that are left out. */
+  more?: number;
+  writer: string;
+}
+
 export interface Target {
   machine: string;
   session: string;
@@ -107,6 +124,7 @@ export type ServerFrame =
   | ({ type: "refused" } & Problem)
   | ({ type: "end" } & Problem)
   | ({ type: "keys" } & Keys)
+  | ({ type: "people" } & People)
   | { type: "done" }
   | { type: "alert"; kind: "bell" | "notification"; window: string; pane: string; text?: string }
   | { type: "clipboard"; pane: string; text: string }
@@ -114,7 +132,7 @@ export type ServerFrame =
   | { type: "pong" };
 
 export type ClientFrame =
-  | { type: "hello"; key: string }
+  | ({ type: "hello" } & Login)
   | ({ type: "attach"; page: string } & Target)
   | ({ type: "take"; take_over: boolean } & Size)
   | { type: "release" }

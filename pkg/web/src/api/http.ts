@@ -1,4 +1,5 @@
 // The HTTP half of docs/api.md.
+import { authorization, type Login } from "./login";
 import type { Me } from "./me";
 import type { MachineOverview } from "./overview";
 import { ApiError, asProblem, type Problem } from "./problem";
@@ -64,6 +65,10 @@ export interface Session {
   command: string;
 }
 
+/** As much as a tab needs to know. */
+export type MachineRef = Pick<Machine, "id" | "name">;
+export type SessionRef = Pick<Session, "id" | "server" | "name">;
+
 export interface Size {
   cols: number;
   rows: number;
@@ -101,8 +106,8 @@ interface RequestOptions {
 
 export class Client {
   constructor(
-    readonly key: string,
-    private readonly onUnauthenticated?: () => void,
+    readonly login: Login,
+    private readonly onUnauthenticated?: (problem: Problem) => void,
   ) {}
 
   deployment(): Promise<Deployment> {
@@ -129,7 +134,12 @@ export class Client {
     return this.request("GET", `machines/${machineId}/overview`, { signal });
   }
 
-  history(machineId: string, { id, server }: Session, pane: string, { rows, skip }: HistorySpan): Promise<HistoryPart> {
+  history(
+    machineId: string,
+    { id, server }: SessionRef,
+    pane: string,
+    { rows, skip }: HistorySpan,
+  ): Promise<HistoryPart> {
     const query = new URLSearchParams({ session: id, server, pane, rows: `${rows}`, skip: `${skip}` });
     return this.request("GET", `machines/${machineId}/history?${query}`);
   }
@@ -163,7 +173,7 @@ export class Client {
       const response = await fetch(new URL(`api/v1/${path}`, pageBase), {
         method,
         headers: {
-          Authorization: `Bearer ${this.key}`,
+          Authorization: authorization(this.login),
           ...(id && { "Request-Id": id }),
           ...(reason && { Reason: encodeURIComponent(reason) }),
           ...(body && { "Content-Type": "application/json" }),
@@ -179,8 +189,9 @@ export class Client {
       throw noAnswer(method, status);
     }
     if (!reply?.code || !reply.message) throw noAnswer(method, status);
-    if (reply.code === "unauthenticated") this.onUnauthenticated?.();
-    throw new ApiError(reply.code, reply.message, reply.retry_after);
+    const error = new ApiError(reply.code, reply.message, reply.retry_after);
+    if (error.code === "unauthenticated") this.onUnauthenticated?.(error);
+    throw error;
   }
 }
 

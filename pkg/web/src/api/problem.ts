@@ -6,6 +6,9 @@ export interface Problem {
   message: string;
   /** Seconds. */
   retry_after?: number;
+  /** Only for the end of an attachment. */
+  reason?: string;
+  detail?: string;
 }
 
 export class ApiError extends Error implements Problem {
@@ -24,7 +27,12 @@ export function asProblem(error: unknown): Problem {
 
 /** Whether the problem may pass by itself, as it does while a relay or the server restarts. */
 export function isTransient({ code }: Problem): boolean {
-  return ["no_server", "unreachable", "temporarily_unavailable", "owner_unreachable"].includes(code);
+  return ["no_server", "unreachable", "temporarily_unavailable", "owner_unreachable", "rate_limited"].includes(code);
+}
+
+/** Whether the key, the device or the link itself has stopped working. */
+export function endsLogin({ code, detail = "" }: Problem): boolean {
+  return code === "unauthenticated" || (/^(key|device|link)_/.test(detail) && detail !== "key_narrowed");
 }
 
 /** Whether the request may have taken effect, so that only the user may repeat it. */

@@ -12,7 +12,7 @@ addEventListener("notificationclick", (event) => {
 async function showPage(data) {
   // The most recently focused comes first. Another application may live below this one's path.
   const windows = await clients.matchAll({ type: "window", includeUncontrolled: true });
-  const page = windows.find(({ url }) => new URL(".", url).href === registration.scope);
+  const page = windows.find(({ url }) => new URL(".", url).href === registration.scope && !url.includes("#watch="));
   if (!page) return clients.openWindow("./#overview");
   page.postMessage({ type: "notification", data });
   return page.focus();

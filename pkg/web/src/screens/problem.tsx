@@ -10,6 +10,9 @@ export const HEADINGS: Record<string, string | undefined> = {
   temporarily_unavailable: "Temporarily unavailable",
   owner_unreachable: "Owner node unreachable",
   operation_ambiguous: "Outcome unknown",
+  forbidden: "Not allowed",
+  rate_limited: "Too many attempts",
+  limit_reached: "Limit reached",
 };
 
 interface Props {

@@ -1,13 +1,27 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
-import { signIn, signOutReason } from "../state/auth";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { resuming, signIn, signOut, signOutReason } from "../state/auth";
 import { Alert } from "../ui/feedback";
 import { Field } from "../ui/field";
-import { Owl } from "../ui/icons";
+import { Toggle } from "../ui/toggle";
 import { useAction } from "../ui/use-action";
+import { Entrance, Waiting } from "./entrance";
 import { HEADINGS } from "./problem";
 
 export function SignIn() {
+  const attempts = resuming.value;
+  if (!attempts) return <KeyForm />;
+  return (
+    <Waiting attempts={attempts} doing="Signing in…" footer="This device stays signed in, and keeps trying.">
+      <button type="button" class="button small" onClick={signOut}>
+        Sign out
+      </button>
+    </Waiting>
+  );
+}
+
+function KeyForm() {
   const { busy, problem, submit } = useAction();
+  const [remember, setRemember] = useState(false);
   const form = useRef<HTMLFormElement>(null);
   // Selected, a wrong key is replaced by the next paste.
   useLayoutEffect(() => {
@@ -16,14 +30,12 @@ export function SignIn() {
     input?.select();
   }, [problem]);
 
+  const footer = remember
+    ? "The key is not stored. This device gets a login of its own, for 30 days."
+    : "The key is kept only in this page’s memory.";
   return (
-    <main class="sign-in">
-      <header>
-        <Owl />
-        <h1>OwlMux</h1>
-        <p>Your tmux sessions, wherever you are.</p>
-      </header>
-      <form ref={form} class="card stack" onSubmit={submit((field) => signIn(field("key")))}>
+    <Entrance footer={footer}>
+      <form ref={form} class="card stack" onSubmit={submit((field) => signIn(field("key"), remember))}>
         <Field
           label="API key"
           name="key"
@@ -36,12 +48,12 @@ export function SignIn() {
             </>
           }
         />
+        <Toggle label="Remember this device" on={remember} onChange={setRemember} />
         <Alert heading={problem && HEADINGS[problem.code]} message={problem?.message ?? signOutReason.value} />
         <button type="submit" class="button primary large" aria-disabled={busy}>
           Sign in
         </button>
       </form>
-      <footer>The key is kept only in this page’s memory.</footer>
-    </main>
+    </Entrance>
   );
 }

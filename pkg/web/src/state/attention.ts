@@ -1,6 +1,6 @@
 // What needs the user: marks on tabs, their count, notifications, and what the user has looked at.
 import { computed, effect, untracked } from "@preact/signals";
-import type { Machine, Session } from "../api/http";
+import type { Machine, MachineRef, SessionRef } from "../api/http";
 import { describeMark, type Mark, sessionKey } from "../api/overview";
 import { asProblem } from "../api/problem";
 import { pageVisible } from "./browser";
@@ -15,7 +15,8 @@ import type { Workspace } from "./workspace";
 const PRESENT_FOR_MS = 60_000;
 const LOOK_EVERY_MS = 1_000;
 
-const tagOf = (machine: Machine, session: Session, window: string) => `${sessionKey(machine.id, session)} ${window}`;
+const tagOf = (machine: MachineRef, session: SessionRef, window: string) =>
+  `${sessionKey(machine.id, session)} ${window}`;
 
 /** A bell has no time of its own: tmux only keeps a flag. */
 const eventOf = ({ reason, text, at }: Mark) => `${reason} ${reason === "quiet" ? at : (text ?? "")}`;
@@ -107,7 +108,7 @@ export class Attention {
     for (const type of ["layout", "control", "done", "alert"] as const) tab.on(type, () => this.lookAgain());
   }
 
-  private announce(machine: Machine, session: Session, window: string, mark: Mark): void {
+  private announce(machine: MachineRef, session: SessionRef, window: string, mark: Mark): void {
     const { viewed } = this;
     const inView = this.workspace.onOverview.value || (viewed?.tab.shows(machine, session) && viewed.window === window);
     if (inView && pageVisible.value && document.hasFocus()) return;

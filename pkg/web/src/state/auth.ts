@@ -1,40 +1,162 @@
+// Signing in and out. A key lives only in the page's memory; a remembered device has a login of its own.
 import { batch, signal } from "@preact/signals";
 import { Client } from "../api/http";
-import { ApiError, asProblem } from "../api/problem";
-import { clearToast } from "./toast";
+import type { Login } from "../api/login";
+import { ApiError, asProblem, type Problem } from "../api/problem";
+import { addDevice, removeDevice } from "../api/sharing";
+import { deviceName } from "./device-name";
+import { pageAwake, withdrawAll } from "./notifications";
+import { Polled } from "./polled";
+import {
+  forgetDevice,
+  keepTabs,
+  onDeviceChange,
+  type RememberedDevice,
+  rememberDevice,
+  rememberedDevice,
+} from "./remembered";
+import { clearToast, showToast } from "./toast";
 import { Workspace } from "./workspace";
 
-/** Set while signed in. It holds the only copy of the API key. */
+const RESUME_EVERY_MS = 2_000;
+
+/** Set while signed in. */
 export const workspace = signal<Workspace | undefined>(undefined);
+
+/** Set while a remembered login waits for the server's word. */
+export const resuming = signal<Polled<void> | undefined>(undefined);
 
 /** Why the user was signed out, if they did not ask to be. */
 export const signOutReason = signal("");
 
-export async function signIn(pasted: string): Promise<void> {
+/** The device that this page is signed in as, or is about to be. */
+let device: RememberedDevice | undefined;
+let stopKeeping = () => {};
+let following = false;
+/** Its answer clears the cookie, so the next one must not be set before it. */
+let signingOut: Promise<unknown> | undefined;
+
+const isRefusal = (error: unknown) => asProblem(error).code === "unauthenticated";
+
+/** Takes up the remembered login, if there is one, and from then on follows this browser's other pages. */
+export function followRememberedLogin(): void {
+  if (following) return;
+  following = true;
+  const follow = () => {
+    const stored = rememberedDevice();
+    const usesKey = workspace.peek() && !device;
+    if (usesKey || stored?.id === device?.id) return;
+    if (stored) resume(stored);
+    else expel(device, "This device was signed out in another of this browser’s tabs.");
+  };
+  onDeviceChange(follow);
+  follow();
+}
+
+export async function signIn(pasted: string, remember: boolean): Promise<void> {
   const key = pasted.trim();
   const wrongKey = new ApiError(
     "unauthenticated",
-    "That is not this server’s API key. Copy the whole key and try again.",
+    "That is not this server’s API key, or it no longer works. Copy the whole key and try again.",
   );
   // Other characters cannot travel in a header, and fetch would fail as if the server were down.
   if (!/^[\x20-\x7e]+$/.test(key)) throw wrongKey;
-  const client = new Client(key);
-  const me = await client.me().catch((error) => {
-    throw asProblem(error).code === "unauthenticated" ? wrongKey : error;
-  });
-  const deployment = await client.deployment();
-
-  const signedIn: Workspace = new Workspace(key, deployment, me, () => {
-    if (workspace.peek() === signedIn) signOut("The server no longer accepts your API key. Sign in again.");
-  });
-  workspace.value = signedIn;
+  try {
+    if (remember) await becomeDevice(key);
+    else (await introduce({ key }))();
+  } catch (error) {
+    throw isRefusal(error) ? wrongKey : error;
+  }
 }
 
-export function signOut(reason = ""): void {
-  batch(() => {
-    workspace.value?.dispose();
-    workspace.value = undefined;
-    signOutReason.value = reason;
-    clearToast();
+/** Trades a key or a pairing code for a login of this device's own, in place of any other. */
+export async function becomeDevice(secret: string): Promise<void> {
+  await signingOut;
+  const former = rememberedDevice();
+  const client = new Client({ key: secret });
+  const { id, proof } = await addDevice(client, deviceName());
+  const made = { id, proof };
+  const enter = await introduce({ device: proof }, made).catch((error) => {
+    // The login is made, so a server that has since gone quiet is only waited for.
+    if (!isRefusal(error)) return () => resume(made);
+    void removeDevice(client, id).catch(() => {});
+    throw new ApiError(
+      "invalid",
+      "This browser did not keep OwlMux’s cookie, so it cannot be remembered. Allow cookies for this site, or sign in with a key and without “Remember this device”.",
+    );
   });
+  const kept = rememberDevice(made);
+  enter();
+  if (!kept) showToast("This browser blocks storage, so you are signed in only until the page is reloaded.");
+  // Its cookie has just been replaced, so this only tidies the list.
+  if (former) void removeDevice(new Client({ device: proof }), former.id).catch(() => {});
+}
+
+/** Also ends this browser's remembered login, whichever of its pages made that. */
+export function signOut(): void {
+  const ending = device ?? rememberedDevice();
+  expel(ending, "");
+  if (!ending) return;
+  signingOut = removeDevice(new Client({ device: ending.proof }), ending.id).catch((error) => {
+    if (isRefusal(error)) return;
+    signOutReason.value =
+      "You are signed out, but the server could not be told. It lists this device until you sign it out under Access, or it expires.";
+  });
+}
+
+function resume(stored: RememberedDevice): void {
+  const attempts = new Polled<void>(async (unwanted) => {
+    const enter = await introduce({ device: stored.proof }, stored).catch((error) => {
+      if (isRefusal(error)) return () => expel(stored, whyRefused(asProblem(error), stored));
+      throw error;
+    });
+    if (!unwanted.aborted) enter();
+  }, RESUME_EVERY_MS);
+  batch(() => {
+    leave();
+    device = stored;
+    resuming.value = attempts;
+  });
+  stopKeeping = attempts.start(pageAwake);
+}
+
+/** Asks the server whose login it is, and returns the function that enters their workspace. */
+async function introduce(login: Login, as?: RememberedDevice): Promise<() => void> {
+  const client = new Client(login);
+  const me = await client.me();
+  const deployment = await client.deployment();
+  return () =>
+    batch(() => {
+      leave();
+      const entered: Workspace = new Workspace(login, deployment, me, (problem) => {
+        if (workspace.peek() === entered) expel(as, whyRefused(problem, as));
+      });
+      device = as;
+      if (as) stopKeeping = keepTabs(entered, as.id);
+      workspace.value = entered;
+    });
+}
+
+function whyRefused({ code, message }: Problem, as?: RememberedDevice): string {
+  if (code === "revoked") return message;
+  return as
+    ? "This device is no longer signed in: it was signed out or has expired, or its key no longer works. Sign in again."
+    : "The server no longer accepts your API key. Sign in again.";
+}
+
+function expel(as: RememberedDevice | undefined, reason: string): void {
+  batch(() => {
+    leave();
+    signOutReason.value = reason;
+  });
+  forgetDevice(as?.id);
+  void withdrawAll();
+}
+
+function leave(): void {
+  stopKeeping();
+  workspace.peek()?.dispose();
+  device = workspace.value = resuming.value = undefined;
+  signOutReason.value = "";
+  clearToast();
 }

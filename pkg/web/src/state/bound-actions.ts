@@ -31,7 +31,7 @@ export function perform(workspace: Workspace, tab: Tab, { action, index, cells }
     case "next_window":
     case "previous_window":
     case "window_at":
-      if (tab.control.value === "held") look(tab, action, index ?? 0);
+      if (tab.onlyLooks.value) look(tab, action, index ?? 0);
       else tab.verb({ verb: action, index });
       return;
     case "rename_window":

@@ -72,7 +72,11 @@ function windowLoss(tab: Tab, otherwise: string): string {
 export function sessionCommands(tab: Tab): Command[] {
   const name = tab.name.value;
   const loss = `The programs in all its windows end, on ${tab.machine.name}. To leave them running, close the tab instead.`;
+  const share = () => {
+    modal.value = { kind: "share", tab };
+  };
   return [
+    { title: "Share…", run: share },
     rename(tab, "session", name, { verb: "rename_session" }),
     kill(tab, "session", name, loss, { verb: "kill_session" }),
   ];
@@ -83,6 +87,7 @@ export function tabCommands(tab: Tab): Command[][] {
   const pane = tab.activePane.value;
   const window = tab.shownWindow.value;
   if (!pane || !window) return [];
+  if (!tab.mayWrite.value) return [historyCommands(tab)];
   return [
     paneCommands(tab, pane),
     historyCommands(tab),
@@ -96,6 +101,7 @@ export function tabCommands(tab: Tab): Command[][] {
 export function keyboardCommands(tab: Tab): Command[] {
   const control = tab.control.value;
   if (!control) return [{ title: "Reattach", run: () => tab.reattach() }];
+  if (!tab.mayWrite.value) return [];
   return [
     {
       title: control === "yours" ? "Release control" : CONTROL_LABELS[control],

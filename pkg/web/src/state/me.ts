@@ -1,4 +1,4 @@
-import { type ReadonlySignal, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 import type { Client } from "../api/http";
 import type { Me } from "../api/me";
 import { Polled } from "./polled";
@@ -6,12 +6,12 @@ import { Polled } from "./polled";
 const POLL_MS = 5_000;
 
 /** Follows who is signed in until `left`. The signal changes only when the answer does. */
-export function followMe(client: Client, first: Me, left: AbortSignal): ReadonlySignal<Me> {
+export function followMe(client: Client, first: Me, left: AbortSignal) {
   const me = signal(first);
   const polled = new Polled(async () => {
     const latest = await client.me();
     if (JSON.stringify(latest) !== JSON.stringify(me.peek())) me.value = latest;
   }, POLL_MS);
   left.addEventListener("abort", polled.start());
-  return me;
+  return { me, readAgain: () => void polled.refresh() };
 }

@@ -17,7 +17,12 @@ export type RenameModal = { kind: "rename" } & Question;
 export type KillModal = { kind: "kill"; loss: string } & Question;
 export type DownloadModal = { kind: "download"; tab: Tab; pane: string; path: string };
 export type Modal =
-  { kind: "palette" | "settings" } | { kind: "keys"; tab?: Tab } | RenameModal | KillModal | DownloadModal;
+  | { kind: "palette" | "settings" }
+  | { kind: "keys"; tab?: Tab }
+  | { kind: "share"; tab: Tab }
+  | RenameModal
+  | KillModal
+  | DownloadModal;
 
 /** The dialog that a command has opened. */
 export const modal = signal<Modal | undefined>(undefined);

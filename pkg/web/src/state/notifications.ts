@@ -1,6 +1,6 @@
 // The browser's notifications: whether they are on, and showing one.
 import { computed, signal } from "@preact/signals";
-import type { Session } from "../api/http";
+import type { SessionRef } from "../api/http";
 import { pageVisible } from "./browser";
 import { settings } from "./settings";
 import { showToast } from "./toast";
@@ -8,7 +8,7 @@ import { showToast } from "./toast";
 /** Where a click on a notification leads. */
 export interface Destination {
   machineId: string;
-  session: Session;
+  session: SessionRef;
   window: string;
 }
 
@@ -49,6 +49,13 @@ export async function notify(tag: string, title: string, body: string, data: Des
 export async function withdraw(tag: string): Promise<void> {
   if (!notifying.peek()) return;
   for (const shown of await (await navigator.serviceWorker.ready).getNotifications({ tag })) shown.close();
+}
+
+/** They hold the names of sessions, which must not outlast a login. */
+export async function withdrawAll(): Promise<void> {
+  if (!isGranted()) return;
+  const worker = await navigator.serviceWorker.getRegistration();
+  for (const shown of (await worker?.getNotifications()) ?? []) shown.close();
 }
 
 export function onNotificationClick(open: (destination: Destination) => void, until: AbortSignal): void {

@@ -1,6 +1,5 @@
 import { isTransient, type Problem } from "../api/problem";
 import { pauseAfter, RetryBudget } from "../api/retry";
-import { settings } from "./settings";
 
 // Long enough for a restarted server or relay to come back, or a dead owner's lease to run out.
 const ATTACH_FOR_MS = 20_000;
@@ -14,8 +13,13 @@ export class Reattach {
   private failures = 0;
   private liveSince?: number;
   private timer?: number;
+  /** The server has asked for the pause, so that only time ends it. */
+  private mustWait = false;
 
-  constructor(private readonly attach: () => void) {}
+  constructor(
+    private readonly attach: () => void,
+    private readonly isAutomatic: () => boolean,
+  ) {}
 
   /** The user has asked. */
   start(): void {
@@ -32,15 +36,14 @@ export class Reattach {
   /** Reports whether there will be another attempt. */
   failed(reason: Problem): boolean {
     const pauseMs = this.budget?.pause(reason) ?? this.automaticPause(reason);
-    if (pauseMs !== undefined) this.timer = setTimeout(() => this.hurry(), pauseMs);
+    this.mustWait = reason.code === "rate_limited";
+    if (pauseMs !== undefined) this.timer = setTimeout(() => this.again(), pauseMs);
     return pauseMs !== undefined;
   }
 
   /** Cuts a pause short. */
   hurry(): void {
-    if (this.timer === undefined) return;
-    this.stop();
-    this.attach();
+    if (this.timer !== undefined && !this.mustWait) this.again();
   }
 
   stop(): void {
@@ -48,12 +51,17 @@ export class Reattach {
     this.timer = undefined;
   }
 
+  private again(): void {
+    this.stop();
+    this.attach();
+  }
+
   /** Someone who detached us in tmux meant it, so only a lost link counts. */
   private automaticPause(reason: Problem): number | undefined {
     // A link that fails again at once does not start afresh: each attach is a small risk to tmux.
     if (performance.now() - (this.liveSince ?? Number.POSITIVE_INFINITY) > LONGEST_PAUSE_MS) this.failures = 0;
     this.liveSince = undefined;
-    if (!settings.reattach.value || !isTransient(reason)) return undefined;
+    if (!this.isAutomatic() || !isTransient(reason)) return undefined;
     return pauseAfter(reason, Math.min(FIRST_PAUSE_MS * 2 ** this.failures++, LONGEST_PAUSE_MS));
   }
 }

@@ -25,7 +25,7 @@ export function stored<T>(name: string, usual: T, isValid = (value: T) => typeof
 }
 
 /** A browser that blocks storage throws, and then a choice lasts as long as the page. */
-function unlessBlocked<T>(use: () => T): T | undefined {
+export function unlessBlocked<T>(use: () => T): T | undefined {
   try {
     return use();
   } catch {

@@ -21,9 +21,9 @@ export class TabMarks {
     return true;
   }
 
-  /** Tells the server too, so that the mark goes on every device. */
+  /** Tells the server too, so that the mark goes on every device. A viewer clears only their own. */
   clear(window: string): void {
-    this.tab.send({ type: "seen", window });
+    if (this.tab.mayWrite.peek()) this.tab.send({ type: "seen", window });
     if (this.byWindow.value.has(window)) this.change((marks) => marks.delete(window));
   }
 

@@ -1,4 +1,4 @@
-import { batch, computed, signal } from "@preact/signals";
+import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
 import { Attachment } from "../api/attachment";
 import {
   ACTIVE_PANE,
@@ -9,14 +9,17 @@ import {
   type InputKind,
   type Layout,
   type ModifiedKey,
+  type People,
   type ServerFrame,
   type VerbRequest,
 } from "../api/frames";
-import type { Client, Machine, Session } from "../api/http";
-import type { Problem } from "../api/problem";
+import type { Client, MachineRef, SessionRef } from "../api/http";
+import { type Me, may } from "../api/me";
+import { endsLogin, type Problem } from "../api/problem";
 import { Pane, type PaneOwner } from "../terminal/pane";
 import { KeyTable } from "./key-table";
 import { Reattach } from "./reattach";
+import { settings } from "./settings";
 import { TabMarks } from "./tab-marks";
 import { clearToast, showToast } from "./toast";
 import { wantedSize } from "./wanted-size";
@@ -37,10 +40,20 @@ export const CONTROL_LABELS: Record<Control, string> = {
 type FrameOf<Type> = Extract<ServerFrame, { type: Type }>;
 
 export interface TabOwner {
-  onUnauthenticated(): void;
+  readonly me: ReadonlySignal<Me>;
+  onUnauthenticated(problem: Problem): void;
+  /** The server has done something that a change of role would explain. */
+  doubtRole?(): void;
+  /** Follows a rename. */
+  machineName?(id: string): string | undefined;
   /** Carries out one of tmux's key bindings. */
-  perform(tab: Tab, binding: Binding, prefix: string): void;
+  perform?(tab: Tab, binding: Binding, prefix: string): void;
 }
+
+const RESTORED: Problem = {
+  code: "restored",
+  message: "This tab was open when you left. Reattach to see its session.",
+};
 
 const utf8 = new TextDecoder();
 let lastTabId = 0;
@@ -50,7 +63,7 @@ const activeIn = (layout?: Layout) => layout?.panes.find((pane) => pane.active);
 /** One view of one session. It outlives its attachments, so that its last screen survives a detach. */
 export class Tab implements PaneOwner {
   readonly id = ++lastTabId;
-  readonly link = signal<Link>({ state: "attaching" });
+  readonly link = signal<Link>({ state: "detached", reason: RESTORED });
   readonly closed = signal(false);
   /** The link is up, but a ping is overdue. */
   readonly silent = signal(false);
@@ -60,6 +73,17 @@ export class Tab implements PaneOwner {
   /** Something was typed on the latest attachment, so a broken link may have lost the end of it. */
   typed = false;
   readonly isWriter = computed(() => this.control.value === "yours");
+  readonly mayWrite = computed(() => may(this.owner.me.value, "write"));
+  /** Keys would be refused, so those that can mean looking elsewhere do. */
+  readonly onlyLooks = computed(() => this.control.value === "held" || !this.mayWrite.value);
+  /** Unknown unless attached. */
+  readonly people = signal<People | undefined>(undefined);
+  /** Who has control, unless that is nobody, or the user's own key. */
+  readonly otherWriter = computed(() => {
+    const { name, link } = this.owner.me.value;
+    const writer = this.people.value?.writer;
+    return writer && !this.isWriter.value && (link || writer !== name) ? writer : undefined;
+  });
   readonly name = computed(() => this.layout.value?.name ?? this.session.name);
   readonly shownWindow = computed(() => this.layout.value?.windows.find(({ id }) => id === this.layout.value?.window));
   /** The pane that the user has turned to. It counts as the active one until tmux's changes. */
@@ -72,11 +96,15 @@ export class Tab implements PaneOwner {
   readonly panes = new Map<string, Pane>();
 
   readonly marks = new TabMarks(this);
-  readonly keyTable = new KeyTable((binding, prefix) => this.owner.perform(this, binding, prefix));
+  readonly keyTable = new KeyTable((binding, prefix) => this.owner.perform?.(this, binding, prefix));
 
   private readonly frames = new EventTarget();
   private attachment?: Attachment;
-  private readonly attempts = new Reattach(() => this.attach());
+  private readonly attempts = new Reattach(
+    () => this.attach(),
+    () => this.viaLink || settings.reattach.value,
+  );
+  private readonly machineName = computed(() => this.owner.machineName?.(this.openedOn.id) ?? this.openedOn.name);
   private takeIfFree = false;
   /** We asked for control and have no answer yet. */
   private taking = false;
@@ -90,10 +118,11 @@ export class Tab implements PaneOwner {
   private refusedAt = Number.NEGATIVE_INFINITY;
   private windowToShow?: string;
 
+  /** It is detached until `open` or `reattach`. */
   constructor(
     readonly client: Client,
-    readonly machine: Machine,
-    readonly session: Session,
+    private readonly openedOn: MachineRef,
+    readonly session: SessionRef,
     private readonly owner: TabOwner,
   ) {
     this.on("layout", (layout) => this.applyLayout(layout));
@@ -101,6 +130,9 @@ export class Tab implements PaneOwner {
     this.on("control", ({ state }) => this.applyControl(state));
     this.on("keys", (keys) => {
       this.keyTable.keys.value = keys;
+    });
+    this.on("people", (people) => {
+      this.people.value = people;
     });
     this.on("done", () => {
       if (--this.unsettled > 0) return;
@@ -110,13 +142,27 @@ export class Tab implements PaneOwner {
     });
     this.on("refused", ({ code, message }) => {
       if (code === "not_writer") this.refusedAt = performance.now();
+      if (code === "forbidden") owner.doubtRole?.();
       this.taking = false;
       showToast(message);
     });
+  }
+
+  get machine(): MachineRef {
+    return { id: this.openedOn.id, name: this.machineName.value };
+  }
+
+  /** A share link has no history, and always reattaches. */
+  get viaLink(): boolean {
+    return !!this.owner.me.peek().link;
+  }
+
+  open(): void {
+    this.link.value = { state: "attaching" };
     this.attempts.start();
   }
 
-  shows(machine: Machine, { id, server }: Session): boolean {
+  shows(machine: MachineRef, { id, server }: SessionRef): boolean {
     return machine.id === this.machine.id && id === this.session.id && server === this.session.server;
   }
 
@@ -135,7 +181,7 @@ export class Tab implements PaneOwner {
   reattach(): void {
     const link = this.link.value;
     if (link.state !== "detached") return;
-    this.link.value = { ...link, state: "reattaching" };
+    this.link.value = link.reason === RESTORED ? { state: "attaching" } : { ...link, state: "reattaching" };
     this.refusedAt = Number.NEGATIVE_INFINITY;
     clearToast();
     this.attempts.start();
@@ -147,6 +193,7 @@ export class Tab implements PaneOwner {
   }
 
   takeControl(): void {
+    if (!this.mayWrite.value) return;
     this.taking = true;
     this.attachment?.send({ type: "take", take_over: this.control.value === "held", ...this.wantedSize.value });
     clearToast();
@@ -284,10 +331,15 @@ export class Tab implements PaneOwner {
   }
 
   private obstacleToTaking(): string | undefined {
+    if (this.viaLink) return "this link is view only.";
+    if (!this.mayWrite.value) return "your key is view only. To type, ask an admin for the operator role.";
     const control = this.control.value;
     if (control === "free" && !this.justLostKey) return undefined;
     this.refusedAt = performance.now();
-    if (control === "held") return "you are observing. Choose “Take over” to type.";
+    if (control === "held") {
+      const why = this.otherWriter.value ? `${this.otherWriter.value} has control` : "you are observing";
+      return `${why}. Choose “Take over” to type.`;
+    }
     return control ? "the keys just before it did not arrive. Pause, look, then go on." : "this tab is not attached.";
   }
 
@@ -306,7 +358,7 @@ export class Tab implements PaneOwner {
 
   private attach(): void {
     const target = { machine: this.machine.id, session: this.session.id, server: this.session.server };
-    this.attachment = new Attachment(this.client.key, target, {
+    this.attachment = new Attachment(this.client.login, target, {
       onFrame: (frame) => this.frames.dispatchEvent(new CustomEvent(frame.type, { detail: frame })),
       onPaneFrame: (frame, done) => {
         const pane = this.panes.get(frame.pane);
@@ -368,9 +420,10 @@ export class Tab implements PaneOwner {
     this.takeIfFree &&= retry;
     batch(() => {
       this.link.value = { state: retry ? "reattaching" : "detached", reason };
-      this.control.value = undefined;
+      this.control.value = this.people.value = undefined;
       this.silent.value = false;
     });
-    if (reason.code === "unauthenticated") this.owner.onUnauthenticated();
+    if (endsLogin(reason)) this.owner.onUnauthenticated(reason);
+    else if (reason.code === "revoked") this.owner.doubtRole?.();
   }
 }

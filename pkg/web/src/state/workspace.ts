@@ -1,8 +1,9 @@
 import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
-import { Client, type Deployment, type Machine, type Session } from "../api/http";
+import { Client, type Deployment, type MachineRef, type SessionRef } from "../api/http";
+import type { Login } from "../api/login";
 import { Manage } from "../api/manage";
 import { type Ability, type Me, may } from "../api/me";
-import { ApiError } from "../api/problem";
+import { ApiError, type Problem } from "../api/problem";
 import { viewportCells } from "../terminal/geometry";
 import type { AccessSection } from "./access-sections";
 import { Attention } from "./attention";
@@ -15,7 +16,7 @@ import { Overview } from "./overview";
 import { Polled } from "./polled";
 import { guardAgainstCtrlW } from "./reserved-keys";
 import { stored } from "./settings";
-import { Tab } from "./tab";
+import { Tab, type TabOwner } from "./tab";
 import { clearToast } from "./toast";
 
 const MAX_TABS = 16;
@@ -53,19 +54,28 @@ export class Workspace {
   private readonly needsNodes = computed(() => !this.shownTab.value && !this.onOverview.value && this.may("observe"));
   readonly overview: Overview = new Overview(this, (...read) => this.attention.takeReading(...read));
   readonly attention: Attention = new Attention(this);
+  private readonly tabOwner: TabOwner;
   private readonly lifetime = new AbortController();
 
   constructor(
-    key: string,
+    login: Login,
     readonly deployment: Deployment,
     me: Me,
-    private readonly onUnauthenticated: () => void,
+    onUnauthenticated: (problem: Problem) => void,
   ) {
-    this.client = new Client(key, onUnauthenticated);
+    this.client = new Client(login, onUnauthenticated);
     this.manage = new Manage(this.client);
     this.nodes = new Nodes(this.client);
     const { signal } = this.lifetime;
-    this.me = followMe(this.client, me, signal);
+    const following = followMe(this.client, me, signal);
+    this.me = following.me;
+    this.tabOwner = {
+      me: this.me,
+      onUnauthenticated,
+      doubtRole: following.readAgain,
+      machineName: (id) => this.machines.value.value?.find((machine) => machine.id === id)?.name,
+      perform: (...bound) => perform(this, ...bound),
+    };
     signal.addEventListener("abort", this.machines.start(pageAwake));
     signal.addEventListener("abort", this.overview.run());
     this.attention.run(signal);
@@ -126,12 +136,10 @@ export class Workspace {
   }
 
   /** Opens a tab on the session, as an observer. Throws if there is no room for one. */
-  openSession(machine: Machine, session: Session): Tab {
+  openSession(machine: MachineRef, session: SessionRef): Tab {
     this.requireRoom();
-    const tab = new Tab(this.client, machine, session, {
-      onUnauthenticated: this.onUnauthenticated,
-      perform: (...bound) => perform(this, ...bound),
-    });
+    const tab = new Tab(this.client, machine, session, this.tabOwner);
+    tab.open();
     batch(() => {
       this.tabs.value = [...this.tabs.value, tab];
       this.showTab(tab);
@@ -139,8 +147,15 @@ export class Workspace {
     return tab;
   }
 
+  /** Brings back a tab of an earlier visit, detached. */
+  restoreTab(machine: MachineRef, session: SessionRef): Tab {
+    const tab = new Tab(this.client, machine, session, this.tabOwner);
+    this.tabs.value = [...this.tabs.value, tab];
+    return tab;
+  }
+
   /** Shows the session's tab, opening one if need be, and perhaps one of its windows. Throws as `openSession` does. */
-  jumpTo(machine: Machine, session: Session, window?: string): Tab {
+  jumpTo(machine: MachineRef, session: SessionRef, window?: string): Tab {
     const tab = this.tabs.value.find((open) => open.shows(machine, session)) ?? this.openSession(machine, session);
     this.showTab(tab);
     tab.reattach();
@@ -148,7 +163,7 @@ export class Workspace {
     return tab;
   }
 
-  async newSession(machine: Machine, name: string, left: AbortSignal): Promise<void> {
+  async newSession(machine: MachineRef, name: string, left: AbortSignal): Promise<void> {
     this.requireRoom();
     const session = await this.client.newSession(machine.id, name, viewportCells.value, left);
     if (!this.lifetime.signal.aborted) this.openSession(machine, session).takeControlIfFree();

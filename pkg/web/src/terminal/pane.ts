@@ -1,7 +1,7 @@
 import { effect } from "@preact/signals";
 import type { ITheme, Terminal } from "@xterm/xterm";
 import type { ClientFrame, InputKind, ModifiedKey, PaneFrame } from "../api/frames";
-import type { Client, Machine, Session, Size } from "../api/http";
+import type { Client, MachineRef, SessionRef, Size } from "../api/http";
 import { settings } from "../state/settings";
 import { showToast } from "../state/toast";
 import { copyToClipboard, fillClipboard, withoutPadding } from "./clipboard";
@@ -22,8 +22,9 @@ const utf8 = new TextEncoder();
 
 export interface PaneOwner {
   readonly client: Client;
-  readonly machine: Machine;
-  readonly session: Session;
+  readonly machine: MachineRef;
+  readonly session: SessionRef;
+  readonly viaLink: boolean;
   readonly name: { value: string };
   acceptsInput(): boolean;
   /** These two offer keys to `Pane.takesKeys`, and call `Pane.backToLive` once they have sent any. */
@@ -56,6 +57,7 @@ export class Pane {
     private readonly owner: PaneOwner,
   ) {
     this.live = this.newTerminal(size);
+    if (owner.viaLink) this.live.options.scrollback = 0;
     this.live.onResize((resized) => this.reshapeReader(resized));
     const needSnapshot = () => owner.send({ type: "refresh", pane: id });
     mirrorTmux(this.live, this.widths, needSnapshot);
@@ -227,7 +229,7 @@ export class Pane {
     on("copy", (event) => this.selectedText && fillClipboard(event, this.selectedText));
     on("compositionstart", () => this.reader?.inCopyMode || this.backToLive());
     const search = (event: KeyboardEvent) => {
-      if (!isSearchKey(event)) return;
+      if (!isSearchKey(event) || this.owner.viaLink) return;
       event.preventDefault();
       event.stopPropagation();
       this.openSearch();
@@ -270,9 +272,9 @@ export class Pane {
     return true;
   }
 
-  /** Opens the history, unless the pane has never been shown. */
+  /** Opens the history, unless there is none to be had or the pane has never been shown. */
   private read(): Reader | undefined {
-    if (this.reader || !this.live.element) return this.reader;
+    if (this.reader || this.owner.viaLink || !this.live.element) return this.reader;
     const terminal = this.newTerminal(this.live);
     this.matchLive(terminal);
     this.open(terminal, `History of pane ${this.id}`);

@@ -5,12 +5,16 @@ import { PendingChanges } from "../machines/pending";
 import { Attachments } from "./attachments";
 import { Audit } from "./audit";
 import { Credentials } from "./credentials";
+import { Devices } from "./devices";
 import { Keys } from "./keys";
 import { LimitsSection } from "./limits";
+import { Links } from "./links";
 import { describeScope } from "./words";
 
-const SECTIONS: Partial<Record<AccessSection, ComponentType<{ workspace: Workspace }>>> = {
+const SECTIONS: Record<AccessSection, ComponentType<{ workspace: Workspace }>> = {
   Keys,
+  Devices,
+  Links,
   "Open now": Attachments,
   "SSH credentials": Credentials,
   Limits: LimitsSection,

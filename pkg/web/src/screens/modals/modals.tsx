@@ -6,6 +6,7 @@ import { DownloadDialog } from "../files/download-dialog";
 import { KeysDialog } from "./keys";
 import { Palette } from "./palette";
 import { SettingsDialog } from "./settings";
+import { ShareDialog } from "./share";
 import { KillDialog, RenameDialog } from "./verbs";
 
 /** Whichever dialog a command has opened, and the key that opens the palette. */
@@ -26,6 +27,8 @@ export function Modals({ workspace }: { workspace: Workspace }) {
       return <SettingsDialog />;
     case "keys":
       return <KeysDialog tab={open.tab} />;
+    case "share":
+      return <ShareDialog workspace={workspace} tab={open.tab} />;
     case "rename":
       return <RenameDialog {...open} />;
     case "kill":

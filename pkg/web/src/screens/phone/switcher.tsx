@@ -52,9 +52,11 @@ export function Switcher({ tab }: { tab: Tab }) {
               ))}
             </ul>
             <div class="actions">
-              <button type="button" class="button" onClick={choose(newWindow(tab).run)}>
-                New window
-              </button>
+              {tab.mayWrite.value && (
+                <button type="button" class="button" onClick={choose(newWindow(tab).run)}>
+                  New window
+                </button>
+              )}
               <button type="button" class="button" onClick={close}>
                 Close
               </button>
@@ -75,7 +77,7 @@ function WindowName({ info }: { info: WindowInfo }) {
 }
 
 function Panes({ tab, layout, choose }: { tab: Tab; layout: Layout; choose(act: () => void): () => void }) {
-  if (tab.shownWindow.value?.zoomed) {
+  if (tab.shownWindow.value?.zoomed && tab.mayWrite.value) {
     return (
       <button type="button" class="switcher-pane" onClick={() => tab.verb({ verb: "zoom" })}>
         Unzoom to list its other panes

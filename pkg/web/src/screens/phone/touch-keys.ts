@@ -42,7 +42,7 @@ export class TouchKeys implements Typist {
 
   /** Must be called during a tap, since no phone shows its keyboard at another time. */
   raiseKeyboard(pane = this.pane): void {
-    if (this.tab.control.value !== "held") {
+    if (!this.tab.onlyLooks.value) {
       this.keyboardWanted.value = true;
       this.setInputMode(pane?.live.textarea);
       // Only a field that newly gets the focus brings it up.
@@ -53,13 +53,13 @@ export class TouchKeys implements Typist {
 
   /** A terminal asks for the keyboard from a tap until that is put away, and never while another has control. */
   setInputMode(field: EventTarget | null | undefined): void {
-    const wanted = this.keyboardWanted.value && this.tab.control.value !== "held";
+    const wanted = this.keyboardWanted.value && !this.tab.onlyLooks.value;
     if (isTerminalField(field)) field.inputMode = wanted ? "text" : "none";
   }
 
   toggleKeyboard(): void {
     if (keyboardUp.value) (document.activeElement as HTMLElement | null)?.blur();
-    else if (this.tab.control.value !== "held" || this.tab.claim()) this.raiseKeyboard();
+    else if (!this.tab.onlyLooks.value || this.tab.claim()) this.raiseKeyboard();
   }
 
   /** The terminal encodes it, as it does a real key, in whatever mode the program has set. */

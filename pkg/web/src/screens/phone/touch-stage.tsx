@@ -32,6 +32,7 @@ export function TouchStage({ tab, children }: { tab: Tab; children: ComponentChi
   const area = useRef<HTMLDivElement>(null);
   const [touched, setTouched] = useState<{ pane: Pane; surface: Surface } | undefined>(undefined);
   const touch = isTouch.value;
+  const types = touch && tab.mayWrite.value;
 
   useLayoutEffect(() => {
     if (!area.current) return;
@@ -70,8 +71,8 @@ export function TouchStage({ tab, children }: { tab: Tab; children: ComponentChi
         {info && pane && view ? <PhoneStage info={info} pane={pane} view={view} keys={keys} /> : children}
         {touched && (!view || touched.pane === pane) && <SelectionTools {...touched} />}
       </div>
-      {touch && draft.open.value && <Compose draft={draft} keys={keys} />}
-      {touch && <KeyBar keys={keys} composing={draft.open} />}
+      {types && draft.open.value && <Compose draft={draft} keys={keys} />}
+      {types && <KeyBar keys={keys} composing={draft.open} />}
     </>
   );
 }

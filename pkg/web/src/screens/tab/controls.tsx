@@ -5,6 +5,22 @@ import { Icon, type IconName } from "../../ui/icons";
 export function Controls({ tab }: { tab: Tab }) {
   const control = tab.control.value;
   if (!control) return null;
+  const other = tab.otherWriter.value;
+  const holder = other && (
+    <span class="writer" id="writer" title={`${other} has control`}>
+      <span class="name">{other}</span> <span>has control</span>
+    </span>
+  );
+  if (!tab.mayWrite.value) {
+    return (
+      <div class="controls">
+        {holder}
+        <span class="view-only" data-control="none">
+          View only
+        </span>
+      </div>
+    );
+  }
   const writer = tab.isWriter.value;
   const shared = (tab.layout.value?.native_clients ?? 0) > 0;
 
@@ -22,7 +38,8 @@ export function Controls({ tab }: { tab: Tab }) {
 
   return (
     <div class="controls">
-      {!writer && (
+      {holder}
+      {!writer && !holder && (
         <span class="wide-only observing">{control === "held" ? "Control is held elsewhere" : "Observing"}</span>
       )}
       {writer && shared && quietButton("fit", "Fit to this screen", () => tab.resizeToViewport({ fit: true }))}
@@ -32,6 +49,7 @@ export function Controls({ tab }: { tab: Tab }) {
         type="button"
         class={writer ? "button small yours" : "button small primary"}
         data-control={control}
+        aria-describedby={holder ? "writer" : undefined}
         title={{ yours: LEAVE_HINT, free: "Typing takes it too.", held: undefined }[control]}
         onClick={thenFocus(() => writer || tab.takeControl())}
       >

@@ -6,12 +6,14 @@ import { Dot, Message } from "../../ui/feedback";
 import { Spinner } from "../../ui/icons";
 import { Toggle } from "../../ui/toggle";
 import { useAction } from "../../ui/use-action";
-import { HEADINGS, OwnerLink, ProblemAlert } from "../problem";
+import { OwnerLink, ProblemAlert } from "../problem";
+import { endHeading } from "./end-heading";
 
 const KEYS_IN_DOUBT = "Your last keys may not have arrived, and are not sent again.";
+const NOTHING_TO_WATCH = "The session that this link showed is over.";
 
 interface Props {
-  workspace: Workspace;
+  workspace?: Workspace;
   tab: Tab;
   reason: Problem;
   trying: boolean;
@@ -23,10 +25,12 @@ interface Props {
  */
 export function Detached({ workspace, tab, reason, trying }: Props) {
   const { busy, problem, run } = useAction();
-  const heading = HEADINGS[reason.code];
+  const heading = endHeading(reason);
   // For a broken hop, the server's message says so itself.
   const keysInDoubt = tab.typed && isTransient(reason) && reason.code !== "owner_unreachable";
   const gone = reason.code === "ended" || reason.code === "replaced";
+  const linkIsSpent = gone && tab.viaLink;
+  const message = linkIsSpent ? NOTHING_TO_WATCH : reason.message;
 
   function reattach() {
     tab.reattach();
@@ -46,42 +50,48 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
           Detached
         </h2>
         {heading && <h3>{heading}</h3>}
-        <Message text={keysInDoubt ? `${reason.message} ${KEYS_IN_DOUBT}` : reason.message} />
+        <Message text={keysInDoubt ? `${message} ${KEYS_IN_DOUBT}` : message} />
       </div>
       <div class="actions">
         <p class="progress" role="status">
           {trying && <Spinner />}
           {trying && "Trying…"}
         </p>
-        {isTransient(reason) && (
+        {isTransient(reason) && !tab.viaLink && (
           <Toggle label="Reattach automatically" on={settings.reattach.value} onChange={automate} />
         )}
-        <OwnerLink workspace={workspace} problem={reason} />
-        <button
-          type="button"
-          class={gone ? "button small" : "button small primary"}
-          data-control="detached"
-          aria-disabled={trying}
-          onClick={reattach}
-        >
-          Reattach
-        </button>
-        <button
-          type="button"
-          class={gone ? "button small primary" : "button small"}
-          aria-disabled={busy}
-          onClick={() => run((left) => workspace.newSession(tab.machine, "", left))}
-        >
-          New session
-        </button>
-      </div>
-      <ProblemAlert workspace={workspace} problem={problem}>
-        {isAmbiguous(problem) && (
-          <button type="button" class="button small" onClick={() => workspace.showMachines(tab.machine.id)}>
-            Show sessions
+        {workspace && <OwnerLink workspace={workspace} problem={reason} />}
+        {!linkIsSpent && (
+          <button
+            type="button"
+            class={gone ? "button small" : "button small primary"}
+            data-control="detached"
+            aria-disabled={trying}
+            onClick={reattach}
+          >
+            Reattach
           </button>
         )}
-      </ProblemAlert>
+        {workspace && tab.mayWrite.value && (
+          <button
+            type="button"
+            class={gone ? "button small primary" : "button small"}
+            aria-disabled={busy}
+            onClick={() => run((left) => workspace.newSession(tab.machine, "", left))}
+          >
+            New session
+          </button>
+        )}
+      </div>
+      {workspace && (
+        <ProblemAlert workspace={workspace} problem={problem}>
+          {isAmbiguous(problem) && (
+            <button type="button" class="button small" onClick={() => workspace.showMachines(tab.machine.id)}>
+              Show sessions
+            </button>
+          )}
+        </ProblemAlert>
+      )}
     </section>
   );
 }

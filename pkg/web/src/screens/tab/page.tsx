@@ -8,6 +8,7 @@ import { Switcher } from "../phone/switcher";
 import { TouchStage } from "../phone/touch-stage";
 import { Controls } from "./controls";
 import { Detached } from "./detached";
+import { People } from "./people";
 import { ProgramCopy } from "./program-copy";
 import { Stage } from "./stage";
 import { PrefixMark, TabMenu, VerbButtons } from "./verbs";
@@ -15,7 +16,8 @@ import { WindowBar } from "./window-bar";
 
 const RESIZE_DEBOUNCE_MS = 120;
 
-export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) {
+/** A share link's has no workspace. */
+export function TabPage({ workspace, tab }: { workspace?: Workspace; tab: Tab }) {
   useWriterResize(tab);
   useNoStrayKeys(tab);
   const link = tab.link.value;
@@ -23,7 +25,7 @@ export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) 
   const stale = link.state !== "live" || tab.silent.value;
   return (
     <div
-      class={stale ? "tab-page stale" : "tab-page"}
+      class={`tab-page${stale ? " stale" : ""}${tab.mayWrite.value ? "" : " cannot-write"}`}
       data-link={link.state}
       style={{ "--terminal": terminalTheme.value.background }}
     >
@@ -34,9 +36,10 @@ export function TabPage({ workspace, tab }: { workspace: Workspace; tab: Tab }) 
         <div class="session-bar">
           {isPhone.value ? <Switcher tab={tab} /> : <WindowBar tab={tab} />}
           <PrefixMark tab={tab} />
+          <People tab={tab} />
           <Controls tab={tab} />
           <VerbButtons tab={tab} />
-          {layout && <TabMenu tab={tab} />}
+          {layout && workspace && <TabMenu tab={tab} />}
         </div>
       )}
       <TouchStage tab={tab}>{layout && <Stage tab={tab} layout={layout} />}</TouchStage>

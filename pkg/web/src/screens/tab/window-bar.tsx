@@ -12,7 +12,7 @@ export function WindowBar({ tab }: { tab: Tab }) {
       {layout?.windows.map((info) => (
         <WindowButton key={info.id} tab={tab} info={info} shown={info.id === layout.window} />
       ))}
-      {layout && <VerbButton tab={tab} command={newWindow(tab)} icon="plus" />}
+      {layout && tab.mayWrite.value && <VerbButton tab={tab} command={newWindow(tab)} icon="plus" />}
     </nav>
   );
 }
