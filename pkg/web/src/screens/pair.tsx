@@ -26,7 +26,7 @@ export function Pair({ code }: { code: string }) {
   const dead = problem?.code === "unauthenticated";
   const current = workspace.value?.me.value.name;
   return (
-    <Entrance footer="This device then stays signed in for 30 days, or until it is signed out.">
+    <Entrance footer="This device then stays signed in for up to 30 days.">
       <div class="card stack">
         {!owner && !problem && <Loading>Checking the code…</Loading>}
         {owner && !dead && (

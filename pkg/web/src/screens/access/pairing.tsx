@@ -34,7 +34,7 @@ export function PairingDialog({ workspace, pairing, device, onClose }: Props) {
           <>
             <LoopbackWarning address={address} who="A phone" />
             <p>
-              Scan this with its camera. Whoever does so first is signed in as <bdi>{workspace.me.value.name}</bdi> for
+              Scan this with its camera. Whoever does so first is signed in as <bdi>{workspace.me.value.name}</bdi> for up to
               30 days.
             </p>
             <QRCode label="QR code of the sign-in link" text={address} />
