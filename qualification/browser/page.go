@@ -33,7 +33,7 @@ var (
 	Phone   = Device{Width: 390, Height: 844, Touch: true}
 )
 
-// Page is the only page of a browser of its own.
+// Page is one tab of a browser that a test has to itself.
 type Page struct {
 	t      testing.TB
 	ctx    context.Context
@@ -44,7 +44,12 @@ type Page struct {
 // Content Security Policy fails the test.
 func Open(t testing.TB, url string, device Device) *Page {
 	t.Helper()
-	p := &Page{t: t, ctx: launch(t)}
+	return open(launch(t), t, url, device)
+}
+
+func open(ctx context.Context, t testing.TB, url string, device Device) *Page {
+	t.Helper()
+	p := &Page{t: t, ctx: ctx}
 	p.failOnErrors()
 	p.Resize(device)
 	Call(p, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})

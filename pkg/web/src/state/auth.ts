@@ -5,6 +5,7 @@ import type { Login } from "../api/login";
 import { ApiError, asProblem, type Problem } from "../api/problem";
 import { addDevice, removeDevice } from "../api/sharing";
 import { deviceName } from "./device-name";
+import { pairingCode, secretIn } from "./fragment";
 import { pageAwake, withdrawAll } from "./notifications";
 import { Polled } from "./polled";
 import {
@@ -55,6 +56,9 @@ export function followRememberedLogin(): void {
 
 export async function signIn(pasted: string, remember: boolean): Promise<void> {
   const key = pasted.trim();
+  // An installed app has no address bar to put a sign-in link in.
+  pairingCode.value = secretIn(key, "pair");
+  if (pairingCode.value !== undefined) return;
   const wrongKey = new ApiError(
     "unauthenticated",
     "That is not this server’s API key, or it no longer works. Copy the whole key and try again.",

@@ -34,8 +34,8 @@ export function PairingDialog({ workspace, pairing, device, onClose }: Props) {
           <>
             <LoopbackWarning address={address} who="A phone" />
             <p>
-              Scan this with its camera. Whoever does so first is signed in as <bdi>{workspace.me.value.name}</bdi> for up to
-              30 days.
+              Scan this with its camera. Whoever does so first is signed in as <bdi>{workspace.me.value.name}</bdi> for
+              up to 30 days.
             </p>
             <QRCode label="QR code of the sign-in link" text={address} />
             <Copyable what="sign-in link" text={address} />
