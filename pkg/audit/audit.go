@@ -58,7 +58,8 @@ type Entry struct {
 	MachineName string
 	// Subject names the key, credential, node or the like that was acted on.
 	Subject string
-	Detail  map[string]any
+	// Detail is nil, or becomes a JSON object.
+	Detail any
 }
 
 // Change stores a change and its entry, or neither. do returns the zero Entry if
@@ -69,7 +70,7 @@ func Change(ctx context.Context, pool *pgxpool.Pool, by Actor, do func(pgx.Tx) (
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, changeLock); err != nil {
 			return err
 		}
-		if err := by.check(ctx, tx); err != nil {
+		if err := by.Check(ctx, tx); err != nil {
 			return err
 		}
 		entry, err := do(tx)
@@ -109,7 +110,8 @@ type querier interface {
 // orNull tells SQL that there is no such id.
 func orNull(id uuid.UUID) uuid.NullUUID { return uuid.NullUUID{UUID: id, Valid: id != uuid.Nil} }
 
-func (a Actor) check(ctx context.Context, db querier) error {
+// Check returns [ErrStale] unless the actor still stands.
+func (a Actor) Check(ctx context.Context, db querier) error {
 	if a.Key == uuid.Nil {
 		return nil
 	}

@@ -1,0 +1,17 @@
+package problem
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// NoMachine is the same for a Machine that does not exist, and for one that the caller may not know of.
+func NoMachine(name string) error {
+	return New(NotFound, "There is no Machine %.80q. `owlmux-server machines list` shows them all.", name)
+}
+
+// IsText reports whether s is one line of 1 to limit characters, and so fit to store and to show.
+func IsText(s string, limit int) bool {
+	return s != "" && utf8.ValidString(s) && utf8.RuneCountInString(s) <= limit && !strings.ContainsFunc(s, unicode.IsControl)
+}
