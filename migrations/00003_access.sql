@@ -127,7 +127,7 @@ CREATE TABLE revocations (
 -- The closed list of why attachments end.
 CREATE TABLE endings (reason text, detail text, PRIMARY KEY (reason, detail));
 INSERT INTO endings SELECT reason, unnest(details) FROM (VALUES
-    ('closed', ARRAY['client', 'bad_frame']),
+    ('closed', ARRAY['client', 'sshd', 'bad_frame']),
     ('session', ARRAY['ended', 'replaced', 'detached']),
     ('machine_lost', ARRAY['link', 'ssh', 'tmux']),
     ('revoked', ARRAY['key_revoked', 'key_replaced', 'key_disabled', 'key_narrowed', 'key_expired',

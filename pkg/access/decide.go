@@ -4,6 +4,7 @@
 package access
 
 import (
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -166,6 +167,20 @@ func (c Caller) Within(machine uuid.UUID) Caller {
 	name, inScope := c.Machines[machine]
 	if c.Machines = nil; inScope {
 		c.Machines = map[uuid.UUID]string{machine: name}
+	}
+	return c
+}
+
+// Encode is for a node that vouches for c to another. It holds no secret.
+func (c Caller) Encode() string {
+	text, _ := json.Marshal(c) // all its fields encode
+	return string(text)
+}
+
+// Decode reverses Encode. Anything else gives a caller who may do nothing.
+func Decode(text string) (c Caller) {
+	if json.Unmarshal([]byte(text), &c) != nil {
+		return Caller{}
 	}
 	return c
 }

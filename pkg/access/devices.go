@@ -49,7 +49,7 @@ func (s *Store) AddDevice(ctx context.Context, c Caller, name string) (login Log
 		return login, err
 	}
 	err = audit.Change(ctx, s.pool, c.Actor, func(tx pgx.Tx) (audit.Entry, error) {
-		made, err := ticket{kind: deviceKind, prefix: devicePrefix, key: c.Key, lifetime: deviceLifetime, Shared: Shared{Name: name}}.issue(ctx, tx)
+		made, err := ticket{kind: deviceKind, prefix: DevicePrefix, key: c.Key, lifetime: deviceLifetime, Shared: Shared{Name: name}}.issue(ctx, tx)
 		if err == nil && c.Role == Newcomer {
 			err = succeed(ctx, tx, *c.Ticket, &made)
 		}

@@ -10,7 +10,7 @@ import (
 // A secret is "owl", a letter for its kind, "_" and 260 random bits, so a plain hash is safe to store.
 const (
 	keyPrefix     = "owlk_"
-	devicePrefix  = "owld_"
+	DevicePrefix  = "owld_"
 	pairingPrefix = "owlp_"
 	linkPrefix    = "owll_"
 

@@ -9,15 +9,17 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/owlmux/owlmux/pkg/access"
+	"github.com/owlmux/owlmux/pkg/attachments"
+	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
-	"github.com/owlmux/owlmux/pkg/workspace"
 )
 
 const helloTimeout = 5 * time.Second
 
 // errClientGone needs no explaining, since nobody is left to read it.
-var errClientGone = errors.New("the client has gone")
+var errClientGone error = attachments.Closed
 
 // wire carries an attachment's frames: the client's own socket, or a hop.
 type wire interface {
@@ -25,131 +27,132 @@ type wire interface {
 	write(kind websocket.MessageType, frame []byte) error
 }
 
-func (s *Server) attach(w http.ResponseWriter, r *http.Request) {
-	options := &websocket.AcceptOptions{}
-	if s.PublicURL != nil {
-		options.OriginPatterns = []string{s.PublicURL.Host}
-	}
-	ws, err := websocket.Accept(w, r, options)
-	if err != nil {
-		return // Accept has answered
-	}
-	ws.SetReadLimit(-1) // read has its own limits, and explains them
-	ctx, cut := context.WithCancel(r.Context())
-	defer cut()
-	defer func() { _ = ws.CloseNow() }()
-	c := socket{ws, ctx}
-	go c.watch(cut)
+// counted is a wire that carries nothing more to the client once the attachment has ended.
+type counted struct {
+	wire
+	record *attachments.Record
+}
 
-	if s.sayWhy(c, s.open(c)) {
-		_ = ws.Close(websocket.StatusNormalClosure, "")
+func (c counted) write(kind websocket.MessageType, frame []byte) error {
+	size := 0
+	if kind == websocket.MessageBinary {
+		size = len(frame)
+	}
+	if err := c.record.Send(size); err != nil {
+		return err
+	}
+	return c.wire.write(kind, frame)
+}
+
+// stream is a kind of attachment. Its name is its path, the type of the frame that asks for it, and its hop's purpose.
+type stream struct {
+	needs access.Action
+	// serve runs at the owner, and returns why the attachment has ended.
+	serve func(*Server, wire, visit) error
+}
+
+var streams = map[string]stream{
+	"attach": {access.Watch, (*Server).serveTab},
+	"proxy":  {access.Proxy, (*Server).serveProxy},
+}
+
+// visit is a caller's request for an attachment, and the way to its Machine.
+type visit struct {
+	Request
+	caller access.Caller
+	fleet  *fleet.Fleet
+	way    fleet.Way
+}
+
+func (v visit) identity() tmuxhost.Identity {
+	return tmuxhost.Identity{ID: *v.Session, Server: v.Server}
+}
+
+func (v visit) target(machine string) access.Target {
+	target := v.caller.Find(machine)
+	if v.Session != nil {
+		target.Session = sessionOf(v.identity())
+	}
+	return target
+}
+
+// ended is why an attachment that began is over.
+type ended struct{ error }
+
+func (e ended) Unwrap() error { return e.error }
+
+func (s *Server) attach(name string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		options := &websocket.AcceptOptions{}
+		if s.PublicURL != nil {
+			options.OriginPatterns = []string{s.PublicURL.Host}
+		}
+		ws, err := websocket.Accept(w, r, options)
+		if err != nil {
+			return // Accept has answered
+		}
+		ws.SetReadLimit(-1) // read has its own limits, and explains them
+		ctx, cut := context.WithCancel(r.Context())
+		defer cut()
+		defer func() { _ = ws.CloseNow() }()
+		c := socket{ws, ctx}
+		go c.watch(cut)
+
+		if s.sayWhy(c, s.open(c, r, name)) {
+			_ = ws.Close(websocket.StatusNormalClosure, "")
+		}
 	}
 }
 
 // sayWhy sends the last frame, if one is due, and reports whether the client is still there.
 func (s *Server) sayWhy(c wire, cause error) bool {
-	return cause == nil || !errors.Is(cause, errClientGone) && sendEvent(c, Event{Type: "end", Problem: s.explain(cause)}) == nil
+	if cause == nil || errors.Is(cause, errClientGone) {
+		return cause == nil
+	}
+	last := Event{Type: "end", Problem: s.explain(cause)}
+	if _, began := errors.AsType[ended](cause); began {
+		ending := attachments.EndingOf(cause)
+		last.Reason, last.Detail = ending.Reason, ending.Detail
+	}
+	return sendEvent(c, last) == nil
 }
 
 // open authenticates before it looks anything up, and returns when the attachment has ended.
-func (s *Server) open(c socket) error {
+func (s *Server) open(c socket, r *http.Request, name string) error {
 	hello, cancel := context.WithTimeout(c.ctx, helloTimeout)
 	defer cancel()
 	first := socket{c.ws, hello}
-	r, frame, err := expect(first, "hello")
-	if err == nil {
-		err = s.authenticate(r.Key)
-	}
-	if err == nil {
-		r, frame, err = expect(first, "attach")
-	}
+	greeting, frame, err := expect(first, "hello")
 	if err != nil {
 		return err
 	}
-	f, err := s.Fleet()
-	if err != nil {
+	secret := greeting.Key
+	if greeting.Device != "" {
+		secret = s.deviceSecret(r, greeting.Device)
+	}
+	var v visit
+	if v.caller, err = s.identify(r, secret); err != nil {
+		return err
+	}
+	if v.Request, frame, err = expect(first, name); err != nil {
+		return err
+	}
+	target := v.target(v.Machine)
+	if err := access.Decide(v.caller, streams[name].needs, target); err != nil {
+		return err
+	}
+	if v.fleet, err = s.Fleet(); err != nil {
 		return err
 	}
 	lookup, cancel := context.WithTimeout(c.ctx, queryTimeout)
 	defer cancel()
-	way, err := f.Reach(lookup, r.Machine, theKey, attachPurpose)
-	switch {
-	case err != nil:
-		return err
-	case way.Hop != nil:
-		return forwardTab(c, f, way, frame)
-	}
-	return s.serveTab(c, way.Workspace, r)
-}
-
-// serveTab runs at the owner, and returns why the attachment has ended.
-func (s *Server) serveTab(c wire, m *workspace.Machine, r Request) error {
-	if r.Session == nil {
-		return problem.New(problem.Invalid, "The attach frame names no session. Take one from the session list.")
-	}
-	a, err := m.Attach(tmuxhost.Identity{ID: *r.Session, Server: r.Server}, workspace.Visitor{Page: r.Page})
-	if err != nil {
+	if v.way, err = v.fleet.Reach(lookup, target.Machine(), v.caller, name); err != nil {
 		return err
 	}
-	defer a.End(errClientGone)
-	go func() { a.End(obey(c, a)) }()
-	return s.report(c, a)
-}
-
-// obey handles the client's frames, in order.
-func obey(c wire, a *workspace.Attachment) error {
-	pong := func() { _ = sendEvent(c, Event{Type: "pong"}) }
-	for {
-		kind, frame, err := c.read(maxFrame)
-		if err != nil {
-			return err
-		}
-		switch {
-		case isTransfer(kind, frame):
-			err = applyTransfer(c, a, frame)
-		case kind == websocket.MessageBinary:
-			err = applyBinary(a, frame)
-		default:
-			err = applyText(a, frame, pong)
-		}
-		if err != nil {
-			a.Refuse(err)
-		}
+	if v.way.Hop != nil {
+		return forwardStream(c, v.fleet, v.way, frame)
 	}
-}
-
-// report sends the attachment's news until it ends.
-func (s *Server) report(c wire, a *workspace.Attachment) error {
-	for {
-		update, err := a.Next()
-		if err != nil {
-			return err
-		}
-		if update.Layout != nil {
-			err = sendEvent(c, Event{Type: "layout", Layout: update.Layout})
-		}
-		if update.Keys != nil {
-			err = errors.Join(err, sendEvent(c, Event{Type: "keys", Keys: update.Keys}))
-		}
-		for _, frame := range update.Frames {
-			err = errors.Join(err, c.write(websocket.MessageBinary, frame))
-		}
-		if update.Signal.Kind != "" {
-			err = errors.Join(err, sendSignal(c, update.Signal))
-		}
-		if update.Control != "" {
-			err = errors.Join(err, sendEvent(c, Event{Type: "control", State: update.Control}))
-		}
-		if update.Refusal != nil {
-			err = errors.Join(err, sendEvent(c, Event{Type: "refused", Problem: s.explain(update.Refusal)}))
-		}
-		for range update.Done {
-			err = errors.Join(err, sendEvent(c, Event{Type: "done"}))
-		}
-		if err != nil {
-			return errClientGone
-		}
-	}
+	return streams[name].serve(s, c, v)
 }
 
 func expect(c wire, messageType string) (r Request, frame []byte, err error) {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/owlmux/owlmux/pkg/access"
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/workspace"
@@ -21,6 +24,8 @@ const (
 	requestTimeout = time.Minute
 	// queryTimeout bounds a request that needs only the database.
 	queryTimeout = 10 * time.Second
+
+	machinePattern = "/machines/{target}"
 
 	maxJSON = 16 << 10
 	// MaxSend is the most that one request may type.
@@ -41,29 +46,40 @@ const (
 
 // endpoint is an authenticated request and its JSON reply. A nil reply is status 204.
 type endpoint struct {
+	// needs is decided for the Machine in the path, if there is one.
+	needs   access.Action
 	place   place
 	status  int
 	maxBody int64
-	handle  func(context.Context, call) (any, error)
+	handle  handler
 }
+
+type handler func(context.Context, call) (any, error)
 
 // call is a request, whether it came from a client or over a hop.
 type call struct {
-	// Target is the Machine or the node in the path.
+	// Target is the Machine, or whatever else the path names.
 	Target string
 	Query  url.Values
 	Body   []byte
+	// Caller crosses a hop in its pass.
+	Caller access.Caller
 
 	fleet *fleet.Fleet
-	// machine is set at the owner.
-	machine *workspace.Machine
+	// These are set at the owner.
+	machine   *workspace.Machine
+	machineID uuid.UUID
 }
+
+func (c call) by() audit.Actor { return c.Caller.Actor }
 
 // reply is a call's result, ready to send.
 type reply struct {
 	Status  int
 	JSON    []byte
 	Problem *problem.Problem
+
+	cookie *withCookie
 }
 
 func (r reply) didNothing() bool { return r.Problem != nil && r.Problem.RetryAfter > 0 }
@@ -73,15 +89,24 @@ func (s *Server) serve(pattern string, e endpoint) http.Handler {
 	if e.place == owner {
 		timeout = requestTimeout
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := readBody(r, e.maxBody)
-		ctx, cancel := context.WithTimeoutCause(r.Context(), timeout, problem.ErrBusy)
+	return s.guarded(e.needs, func(w http.ResponseWriter, r *http.Request, caller access.Caller, machine access.Target) {
+		standing, done := s.whileStanding(r.Context(), caller)
+		defer done()
+		c := call{Target: cmp.Or(machine.Machine(), r.PathValue("target")), Query: r.URL.Query(), Caller: caller}
+		var err error
+		c.Body, err = readBody(r, e.maxBody)
+		ctx, cancel := context.WithTimeoutCause(standing, timeout, problem.ErrBusy)
 		defer cancel()
 		var result reply
-		if err == nil {
-			result, err = s.once(ctx, r, func() (reply, error) {
-				return s.route(ctx, pattern, e, call{Target: r.PathValue("target"), Query: r.URL.Query(), Body: body})
-			})
+		if err = cmp.Or(err, context.Cause(ctx)); err == nil {
+			result, err = s.once(ctx, r, func() (reply, error) { return s.route(ctx, pattern, e, c) })
+		}
+		// What a change did must be told, but what was read is kept back.
+		if lapsed := context.Cause(standing); lapsed != nil && e.needs == access.Read && e.place == owner {
+			err = lapsed
+		}
+		if result.cookie != nil {
+			s.setCookie(w, r, *result.cookie)
 		}
 		switch {
 		case err != nil:
@@ -124,7 +149,7 @@ func (s *Server) route(ctx context.Context, pattern string, e endpoint, c call) 
 		return reply{}, err
 	}
 	if e.place == owner || e.place == ownerIfReachable {
-		way, err := c.fleet.Reach(ctx, c.Target, theKey, pattern)
+		way, err := c.fleet.Reach(ctx, c.Target, c.Caller, pattern)
 		if err != nil && e.place == owner {
 			return reply{}, err
 		}
@@ -135,15 +160,19 @@ func (s *Server) route(ctx context.Context, pattern string, e endpoint, c call) 
 				return result, err
 			}
 		}
-		c.machine = way.Workspace
+		c.machine, c.machineID = way.Workspace, way.Machine
 	}
 	return s.answer(ctx, e, c), nil
 }
 
 func (s *Server) answer(ctx context.Context, e endpoint, c call) reply {
 	result, err := e.handle(ctx, c)
+	var cookie *withCookie
+	if with, ok := result.(withCookie); ok {
+		result, cookie = with.reply, &with
+	}
 	if err == nil && result == nil {
-		return reply{Status: http.StatusNoContent}
+		return reply{Status: http.StatusNoContent, cookie: cookie}
 	}
 	var text []byte
 	if err == nil {
@@ -152,7 +181,7 @@ func (s *Server) answer(ctx context.Context, e endpoint, c call) reply {
 	if err != nil {
 		return reply{Problem: s.explain(err)}
 	}
-	return reply{Status: e.status, JSON: text}
+	return reply{Status: e.status, JSON: text, cookie: cookie}
 }
 
 func readBody(r *http.Request, limit int64) ([]byte, error) {

@@ -29,6 +29,8 @@ type Client struct {
 	// RetryFor is how long a request may be repeated. Only a refusal that says when
 	// to try again is, since only that proves that nothing was done.
 	RetryFor time.Duration
+	// Reason goes into the audit with each change.
+	Reason string
 }
 
 // A redirect would turn a POST into a GET, or send its body twice.
@@ -100,23 +102,33 @@ func (c Client) Send(ctx context.Context, machine, target string, keys []byte, t
 	return err
 }
 
-func machinePath(machine string) string { return "machines/" + url.PathEscape(machine) }
+func machinePath(machine string) string { return pathOf("machines", machine) }
 
-func request[T any](ctx context.Context, c Client, method, path string, body any) (T, error) {
+func pathOf(collection, name string) string { return collection + "/" + url.PathEscape(name) }
+
+func request[T any](ctx context.Context, c Client, method, path string, body any) (reply T, err error) {
 	// A URL cannot carry these as names.
 	if slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool { return name == "" || name == "." || name == ".." }) {
-		return *new(T), problem.New(problem.Invalid, "The name is empty or only dots. Give a name or an id from the list.")
+		return reply, problem.New(problem.Invalid, "The name is empty or only dots. Give a name or an id from the list.")
 	}
+	err = c.retry(ctx, func() (err error) {
+		reply, err = attempt[T](ctx, c, method, path, body)
+		return err
+	})
+	return reply, err
+}
+
+func (c Client) retry(ctx context.Context, try func() error) error {
 	for giveUp := time.Now().Add(c.RetryFor); ; {
-		reply, err := attempt[T](ctx, c, method, path, body)
+		err := try()
 		wait := problem.From(err).Wait()
 		if wait == 0 || time.Until(giveUp) < wait {
-			return reply, err
+			return err
 		}
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
-			return reply, err
+			return err
 		}
 	}
 }
@@ -134,6 +146,9 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 		return reply, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Key)
+	if c.Reason != "" {
+		request.Header.Set("Reason", url.PathEscape(c.Reason))
+	}
 
 	response, err := httpClient.Do(request)
 	if err != nil {
@@ -161,7 +176,11 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 
 func (c Client) explain(method string, err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); method == http.MethodGet || ok && op.Op == "dial" {
-		return fmt.Errorf("cannot reach %s: %w; start the server, or give its address with --server", c.URL, err)
+		return c.cannotReach(err)
 	}
 	return problem.New(problem.OperationAmbiguous, "%s did not answer (%v), so this may or may not have been done. Look before you repeat it.", c.URL, err)
+}
+
+func (c Client) cannotReach(err error) error {
+	return fmt.Errorf("cannot reach %s: %w; start the server, or give its address with --server", c.URL, err)
 }

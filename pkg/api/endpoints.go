@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
@@ -34,31 +36,53 @@ type NewSession struct {
 	Command []string `json:"command,omitempty"`
 }
 
-// Removal says, if it is not empty, that a Machine's owner has yet to confirm.
+// Removal says, if it is not empty, that a node has yet to confirm that access was taken back.
 type Removal struct {
 	PendingOn string `json:"pending_on"`
 }
 
 func (s *Server) endpoints() map[string]endpoint {
 	return map[string]endpoint{
-		"GET /api/v1/deployment":            {anyNode, http.StatusOK, maxJSON, s.deployment},
-		"GET /api/v1/nodes":                 {anyNode, http.StatusOK, maxJSON, nodes},
-		"POST /api/v1/nodes/{target}/drain": {anyNode, http.StatusAccepted, maxJSON, order(ownership.Drain)},
-		"POST /api/v1/nodes/{target}/fence": {anyNode, http.StatusAccepted, maxJSON, order(ownership.Fence)},
+		"GET /api/v1/me":                    {access.Introduce, anyNode, http.StatusOK, maxJSON, me},
+		"GET /api/v1/deployment":            {access.Read, anyNode, http.StatusOK, maxJSON, s.deployment},
+		"GET /api/v1/nodes":                 {access.Observe, anyNode, http.StatusOK, maxJSON, nodes},
+		"POST /api/v1/nodes/{target}/drain": {access.Administer, anyNode, http.StatusAccepted, maxJSON, order(ownership.Drain)},
+		"POST /api/v1/nodes/{target}/fence": {access.Administer, anyNode, http.StatusAccepted, maxJSON, order(ownership.Fence)},
 
-		"GET /api/v1/machines":                    {anyLeased, http.StatusOK, maxJSON, machines},
-		"POST /api/v1/machines":                   {anyLeased, http.StatusCreated, maxJSON, addMachine},
-		"POST /api/v1/machines/{target}/reenroll": {ownerIfReachable, http.StatusCreated, maxJSON, reenroll},
-		"DELETE /api/v1/machines/{target}":        {ownerIfReachable, http.StatusAccepted, maxJSON, removeMachine},
+		"GET /api/v1/machines":                    {access.Read, anyLeased, http.StatusOK, maxJSON, machines},
+		"POST /api/v1/machines":                   {access.Administer, anyLeased, http.StatusCreated, maxJSON, addMachine},
+		"POST /api/v1/machines/{target}/reenroll": {access.Manage, ownerIfReachable, http.StatusCreated, maxJSON, reenroll},
+		"DELETE /api/v1/machines/{target}":        {access.Manage, ownerIfReachable, http.StatusAccepted, maxJSON, removeMachine},
 
-		"GET /api/v1/machines/{target}/overview":   {owner, http.StatusOK, maxJSON, overview},
-		"GET /api/v1/machines/{target}/sessions":   {owner, http.StatusOK, maxJSON, sessions},
-		"POST /api/v1/machines/{target}/sessions":  {owner, http.StatusCreated, maxJSON, newSession},
-		"GET /api/v1/machines/{target}/capture":    {owner, http.StatusOK, maxJSON, capture},
-		"GET /api/v1/machines/{target}/transcript": {owner, http.StatusOK, maxJSON, transcript},
-		"GET /api/v1/machines/{target}/history":    {owner, http.StatusOK, maxJSON, history},
-		"POST /api/v1/machines/{target}/wait":      {owner, http.StatusOK, maxWaitRequest, wait},
-		"POST /api/v1/machines/{target}/send":      {owner, http.StatusNoContent, MaxSend, send},
+		"GET /api/v1/machines/{target}/overview":   {access.Read, owner, http.StatusOK, maxJSON, overview},
+		"GET /api/v1/machines/{target}/sessions":   {access.Read, owner, http.StatusOK, maxJSON, sessions},
+		"POST /api/v1/machines/{target}/sessions":  {access.Write, owner, http.StatusCreated, maxJSON, s.newSession},
+		"GET /api/v1/machines/{target}/capture":    {access.Read, owner, http.StatusOK, maxJSON, s.reading(capture)},
+		"GET /api/v1/machines/{target}/transcript": {access.Read, owner, http.StatusOK, maxJSON, s.reading(transcript)},
+		"GET /api/v1/machines/{target}/history":    {access.Read, owner, http.StatusOK, maxJSON, s.reading(history)},
+		"POST /api/v1/machines/{target}/wait":      {access.Read, owner, http.StatusOK, maxWaitRequest, s.reading(wait)},
+		"POST /api/v1/machines/{target}/send":      {access.Write, owner, http.StatusNoContent, MaxSend, s.send},
+		"POST /api/v1/machines/{target}/links":     {access.Write, owner, http.StatusCreated, maxJSON, s.addLink},
+
+		// Taking access back needs no lease, only the database.
+		"GET /api/v1/keys":                   {access.Administer, anyNode, http.StatusOK, maxJSON, s.keys},
+		"POST /api/v1/keys":                  {access.Administer, anyNode, http.StatusCreated, maxKeySpec, s.addKey},
+		"PATCH /api/v1/keys/{target}":        {access.Administer, anyNode, http.StatusOK, maxKeySpec, s.changeKey},
+		"POST /api/v1/keys/{target}/replace": {access.Administer, anyNode, http.StatusCreated, maxJSON, s.replaceKey},
+		"DELETE /api/v1/keys/{target}":       {access.Administer, anyNode, http.StatusAccepted, maxJSON, s.revokeKey},
+		"GET /api/v1/limits":                 {access.Observe, anyNode, http.StatusOK, maxJSON, limits},
+		"PATCH /api/v1/limits":               {access.Administer, anyNode, http.StatusOK, maxJSON, setLimits},
+		"GET /api/v1/audit":                  {access.Manage, anyNode, http.StatusOK, maxJSON, s.auditEntries},
+
+		// These keep to what the caller oversees.
+		"GET /api/v1/devices":                 {access.Read, anyNode, http.StatusOK, maxJSON, s.devices},
+		"POST /api/v1/devices":                {access.Remember, anyNode, http.StatusCreated, maxJSON, s.addDevice},
+		"POST /api/v1/pairings":               {access.Read, anyNode, http.StatusCreated, maxJSON, s.addPairing},
+		"DELETE /api/v1/devices/{target}":     {access.Read, anyNode, http.StatusAccepted, maxJSON, s.signOut},
+		"GET /api/v1/links":                   {access.Read, anyNode, http.StatusOK, maxJSON, s.links},
+		"DELETE /api/v1/links/{target}":       {access.Read, anyNode, http.StatusAccepted, maxJSON, s.revokeLink},
+		"GET /api/v1/attachments":             {access.Read, anyNode, http.StatusOK, maxJSON, openAttachments},
+		"DELETE /api/v1/attachments/{target}": {access.Read, anyNode, http.StatusAccepted, maxJSON, dismiss},
 	}
 }
 
@@ -72,11 +96,14 @@ func (s *Server) deployment(_ context.Context, c call) (any, error) {
 
 func nodes(ctx context.Context, c call) (any, error) { return c.fleet.Ledger.Nodes(ctx) }
 
-func order(orders ownership.Orders) func(context.Context, call) (any, error) {
+func order(orders ownership.Orders) handler {
 	return func(ctx context.Context, c call) (any, error) { return c.fleet.Order(ctx, c.Target, orders) }
 }
 
-func machines(ctx context.Context, c call) (any, error) { return c.fleet.Catalog.Machines(ctx) }
+func machines(ctx context.Context, c call) (any, error) {
+	all, err := c.fleet.Catalog.Machines(ctx)
+	return slices.DeleteFunc(all, func(m catalog.Machine) bool { return !c.Caller.May(access.Read, access.On(m.ID)) }), err
+}
 
 func addMachine(ctx context.Context, c call) (any, error) {
 	var spec catalog.Spec
@@ -98,13 +125,17 @@ func removeMachine(ctx context.Context, c call) (any, error) {
 
 func sessions(ctx context.Context, c call) (any, error) { return c.machine.Sessions(ctx) }
 
-func newSession(ctx context.Context, c call) (any, error) {
+func (s *Server) newSession(ctx context.Context, c call) (session any, err error) {
 	var request NewSession
 	if err := c.decode(&request); err != nil {
 		return nil, err
 	}
 	size := projection.Size{Cols: request.Cols, Rows: request.Rows}
-	return c.machine.NewSession(ctx, request.Name, size, tmuxctl.Program{Dir: strings.TrimSpace(request.Dir), Command: request.Command})
+	err = s.attempt(ctx, c, "session.create", request.Name, nil, func() (err error) {
+		session, err = c.machine.NewSession(ctx, request.Name, size, tmuxctl.Program{Dir: strings.TrimSpace(request.Dir), Command: request.Command})
+		return err
+	})
+	return session, err
 }
 
 func capture(ctx context.Context, c call) (any, error) {
@@ -115,10 +146,11 @@ func capture(ctx context.Context, c call) (any, error) {
 	return c.machine.Capture(ctx, c.Query.Get("target"), history)
 }
 
-func send(ctx context.Context, c call) (any, error) {
+func (s *Server) send(ctx context.Context, c call) (any, error) {
 	takeOver, err := strconv.ParseBool(cmp.Or(c.Query.Get("take_over"), "false"))
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "take_over must be true or false.")
 	}
-	return nil, c.machine.Send(ctx, c.Query.Get("target"), c.Body, takeOver)
+	target, detail := c.Query.Get("target"), map[string]any{"bytes_in": len(c.Body), "take_over": takeOver}
+	return nil, s.attempt(ctx, c, "pane.send", target, detail, func() error { return c.machine.Send(ctx, target, c.Body, takeOver) })
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/tmuxctl"
@@ -33,7 +34,7 @@ func (s *Server) explain(err error) *problem.Problem {
 	case errors.Is(err, ownership.ErrDismissed):
 		return out("An operator fenced this node. Use another node, or restart this one.")
 	case errors.Is(err, ownership.ErrWithdrawn):
-		return problem.New(problem.Unreachable, "This Machine was re-enrolled or removed. Its sessions are not affected. See the list of Machines.")
+		return problem.From(attachments.MachineWithdrawn)
 	case errors.Is(err, ownership.ErrFenced):
 		return unavailable("The server could not renew its lease in PostgreSQL. It returns by itself once the database answers.")
 	case errors.Is(err, tmuxctl.ErrClosed):

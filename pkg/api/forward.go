@@ -11,28 +11,28 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/hop"
 	"github.com/owlmux/owlmux/pkg/problem"
-	"github.com/owlmux/owlmux/pkg/workspace"
 )
 
-// A hop's purpose is an endpoint's pattern, one of the fleet's, or this. An
-// attachment's frames cross as they are, from "attach" on. A call and its reply
-// are one gob each, since both ends are the same build.
-const attachPurpose = "attach"
-
 // PeerHandler is the owner's end of hops. Nothing that it reaches can forward again.
+//
+// A hop's purpose is an endpoint's pattern, a stream's name or one of the fleet's. A
+// stream's frames cross as they are, from its request on. A call and its reply
+// are one gob each, since both ends are the same build. The ingress has decided
+// that the caller may do it.
 func (s *Server) PeerHandler() http.Handler {
 	endpoints := s.endpoints()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f, _ := s.Fleet() // Admit checks the lease
 		var pass hop.Pass
-		var machine *workspace.Machine
+		var way fleet.Way
 		conn, err := f.Hops.Accept(w, r, func(verified hop.Pass) *problem.Problem {
 			var err error
 			pass = verified
-			if machine, err = f.Admit(pass); err != nil {
+			if way, err = f.Admit(pass); err != nil {
 				return s.explain(err)
 			}
 			return nil
@@ -42,10 +42,11 @@ func (s *Server) PeerHandler() http.Handler {
 			return
 		}
 		defer conn.Close()
-		switch pass.Purpose {
-		case attachPurpose:
-			s.serveForwardedTab(hopWire{conn}, machine)
-		case fleet.Probe, fleet.Wake:
+		caller := access.Decode(pass.Caller)
+		switch _, isStream := streams[pass.Purpose]; {
+		case isStream:
+			s.serveForwarded(hopWire{conn}, pass.Purpose, visit{caller: caller, fleet: f, way: way})
+		case pass.Purpose == fleet.Probe, pass.Purpose == fleet.Wake:
 			conn.Answer(r.Context(), func(ctx context.Context, _ []byte) []byte { return f.Answer(ctx, pass) })
 		default:
 			conn.Answer(r.Context(), func(ctx context.Context, request []byte) []byte {
@@ -54,7 +55,7 @@ func (s *Server) PeerHandler() http.Handler {
 				if !known || unpack(request, &c) != nil {
 					return pack(reply{Problem: problem.New(problem.Invalid, "The nodes do not understand each other. Run the same build on all of them.")})
 				}
-				c.Target, c.fleet, c.machine = pass.Machine.String(), f, machine
+				c.Target, c.Caller, c.fleet, c.machine, c.machineID = pass.Machine.String(), caller, f, way.Workspace, way.Machine
 				return pack(s.answer(ctx, e, c))
 			})
 		}
@@ -73,7 +74,7 @@ func unpack(packed []byte, into any) error {
 
 // forwardCall sends a call once. Whatever happens then, it is not sent again.
 func forwardCall(ctx context.Context, way fleet.Way, pattern string, c call) (result reply, err error) {
-	packed, err := way.Hop.Call(ctx, pack(c))
+	packed, err := way.Hop.Call(ctx, pack(call{Query: c.Query, Body: c.Body}))
 	switch {
 	case err == nil:
 		err = unpack(packed, &result)
@@ -87,9 +88,9 @@ func forwardCall(ctx context.Context, way fleet.Way, pattern string, c call) (re
 	return result, err
 }
 
-// forwardTab copies frames both ways, one at a time, until the attachment ends.
+// forwardStream copies frames both ways, one at a time, until the attachment ends.
 // The result is for the client, unless the owner has already told it why.
-func forwardTab(client wire, f *fleet.Fleet, way fleet.Way, attach []byte) error {
+func forwardStream(client wire, f *fleet.Fleet, way fleet.Way, attach []byte) error {
 	hangUp := func() { go way.Hop.Close() } // the client need not wait for the handshake
 	defer hangUp()
 	clientEnded := make(chan error, 1)
@@ -126,10 +127,10 @@ func forwardTab(client wire, f *fleet.Fleet, way fleet.Way, attach []byte) error
 			"Reattach; if that node has died, the Machine moves when its lease ends.", way.Owner)
 }
 
-func (s *Server) serveForwardedTab(ingress wire, machine *workspace.Machine) {
-	r, _, err := expect(ingress, "attach")
-	if err == nil {
-		err = s.serveTab(ingress, machine, r)
+func (s *Server) serveForwarded(ingress wire, name string, v visit) {
+	var err error
+	if v.Request, _, err = expect(ingress, name); err == nil {
+		err = streams[name].serve(s, ingress, v)
 	}
 	s.sayWhy(ingress, err)
 }

@@ -31,6 +31,7 @@ type Request struct {
 	Type string `json:"type"`
 
 	Key      string             `json:"key,omitempty"`
+	Device   string             `json:"device,omitempty"`
 	Machine  string             `json:"machine,omitempty"`
 	Session  *tmuxctl.SessionID `json:"session,omitempty"`
 	Server   string             `json:"server,omitempty"`
@@ -58,6 +59,9 @@ type Event struct {
 	*projection.Keys
 	*problem.Problem
 	State workspace.Control `json:"state,omitempty"`
+	// Reason and Detail are those of an attachment's end.
+	Reason string `json:"reason,omitempty"`
+	Detail string `json:"detail,omitempty"`
 }
 
 // attachment is what a client's frames can do.
@@ -71,6 +75,7 @@ type attachment interface {
 	Release()
 	Resize(cols, rows int, fit bool) error
 	Act(request projection.Request)
+	Done(refusal error)
 	Saw(window tmuxctl.WindowID)
 }
 
@@ -78,11 +83,14 @@ func malformed(what string) error {
 	return problem.New(problem.Invalid, "The client sent %s, which was ignored. Reload the page, or see docs/api.md.", what)
 }
 
-func applyBinary(a attachment, frame []byte) error {
+func applyBinary(a attachment, admit gate, frame []byte) error {
 	if len(frame) < frameHeader {
 		return malformed("a frame that is too short")
 	}
 	number, payload := binary.BigEndian.Uint32(frame[1:]), frame[frameHeader:]
+	if err := admit(binaryFrames[frame[0]], len(payload)); err != nil {
+		return err
+	}
 	switch kind := frame[0]; {
 	case kind == FrameKeys && len(payload) > maxKeys:
 		return problem.New(problem.TooLarge, "More than %d KiB of keys came at once, and none was sent. Paste them instead.", maxKeys>>10)
@@ -96,12 +104,16 @@ func applyBinary(a attachment, frame []byte) error {
 	return malformed("an unknown kind of frame")
 }
 
-func applyText(a attachment, frame []byte, pong func()) error {
+func applyText(a attachment, admit gate, frame []byte, pong func()) error {
 	var r Request
 	if err := decodeJSON(frame, &r); err != nil {
 		return err
 	}
-	switch {
+	switch refusal := admit(r.Type, len(r.Plain)); {
+	case refusal != nil && (r.Type == "verb" || r.Type == "select_pane"):
+		a.Done(refusal)
+	case refusal != nil:
+		return refusal
 	case r.Type == "take":
 		return a.Take(projection.Size{Cols: r.Cols, Rows: r.Rows}, r.TakeOver)
 	case r.Type == "release":

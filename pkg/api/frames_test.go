@@ -22,6 +22,9 @@ func (c *counter) Release()                                   { c.calls++ }
 func (c *counter) Resize(int, int, bool) error                { return c.call() }
 func (c *counter) Saw(tmuxctl.WindowID)                       { c.calls++ }
 func (c *counter) Act(projection.Request)                     { c.calls++ }
+func (c *counter) Done(error)                                 { c.calls++ }
+
+func admitAll(string, int) error { return nil }
 
 // A frame does exactly one thing, or nothing and is explained.
 func FuzzFrames(f *testing.F) {
@@ -33,7 +36,7 @@ func FuzzFrames(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, frame []byte) {
 		var text, binary counter
-		for c, err := range map[*counter]error{&text: applyText(&text, frame, text.Release), &binary: applyBinary(&binary, frame)} {
+		for c, err := range map[*counter]error{&text: applyText(&text, admitAll, frame, text.Release), &binary: applyBinary(&binary, admitAll, frame)} {
 			if err == nil && c.calls != 1 || err != nil && (c.calls != 0 || problem.From(err).Code == problem.Internal) {
 				t.Fatalf("%d calls, and %v", c.calls, err)
 			}

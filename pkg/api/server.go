@@ -5,13 +5,10 @@ package api
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
@@ -19,20 +16,20 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/access"
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
-// theKey is the caller who showed the API key.
-const theKey = "api-key"
-
 // Server serves one node's API. It outlives incarnations.
 type Server struct {
-	APIKey string
+	Access *access.Store
+	Audit  *audit.Log
 	// PublicURL is nil when each request's own Host is the origin.
 	PublicURL *url.URL
-	// Silence is how long a relay's link may carry nothing.
+	// Silence is the lease's length, and so how long a relay's link may carry nothing.
 	Silence time.Duration
 	// Fleet is the check of the lease at every acceptance. It returns the latest
 	// incarnation's fleet, and an error too if that is fenced.
@@ -53,25 +50,38 @@ func ConnContext(ctx context.Context, conn net.Conn) context.Context {
 // Handler returns all the routes.
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", s.Page)
-	mux.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
-	mux.HandleFunc("GET /ready", s.ready)
-	mux.Handle("GET /metrics", s.withKey(promhttp.Handler()))
-
-	// These authenticate within their own protocols.
-	mux.HandleFunc("GET /api/v1/attach", s.attach)
-	mux.HandleFunc("GET "+tunnel.ServePath, s.relay((*fleet.Fleet).Serve))
-	mux.HandleFunc("GET "+tunnel.EnrollPath, s.relay(func(f *fleet.Fleet, caller *tunnel.Caller, _ *ownership.Socket) error {
-		return f.Enroll(caller, s.explain)
-	}))
-
-	for pattern, e := range s.endpoints() {
-		mux.Handle(pattern, s.withKey(gzhttp.GzipHandler(s.serve(pattern, e))))
+	for pattern, handler := range s.routes() {
+		mux.Handle(pattern, handler)
 	}
-	mux.Handle("/api/", s.withKey(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		writeProblem(w, problem.New(problem.NotFound, "The API has no %s %.200q. See docs/api.md.", r.Method, r.URL.Path))
-	})))
 	return mux
+}
+
+func (s *Server) routes() map[string]http.Handler {
+	metrics := promhttp.Handler()
+	routes := map[string]http.Handler{
+		"/":           s.Page,
+		"GET /health": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }),
+		"GET /ready":  http.HandlerFunc(s.ready),
+		"GET /metrics": s.guarded(access.Observe, func(w http.ResponseWriter, r *http.Request, _ access.Caller, _ access.Target) {
+			metrics.ServeHTTP(w, r)
+		}),
+		"/api/": s.guarded(access.Introduce, func(w http.ResponseWriter, r *http.Request, _ access.Caller, _ access.Target) {
+			writeProblem(w, problem.New(problem.NotFound, "The API has no %s %.200q. See docs/api.md.", r.Method, r.URL.Path))
+		}),
+
+		// These, and the streams, authenticate within their own protocols.
+		"GET " + tunnel.ServePath: s.relay((*fleet.Fleet).Serve),
+		"GET " + tunnel.EnrollPath: s.relay(func(f *fleet.Fleet, caller *tunnel.Caller, _ *ownership.Socket) error {
+			return f.Enroll(caller, s.explain)
+		}),
+	}
+	for name := range streams {
+		routes["GET /api/v1/"+name] = s.attach(name)
+	}
+	for pattern, e := range s.endpoints() {
+		routes[pattern] = gzhttp.GzipHandler(s.serve(pattern, e))
+	}
+	return routes
 }
 
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
@@ -91,32 +101,4 @@ func (s *Server) taking() (*fleet.Fleet, error) {
 		err = f.Incarnation.Ready()
 	}
 	return f, err
-}
-
-var errWrongKey = problem.New(problem.Unauthenticated,
-	"That API key is not this server's. It is the server's OWLMUX_API_KEY, or the file api-key in its data directory.")
-
-func (s *Server) authenticate(key string) error {
-	// Hashes have one length, so the comparison's time tells nothing.
-	given, want := sha256.Sum256([]byte(strings.TrimSpace(key))), sha256.Sum256([]byte(s.APIKey))
-	if subtle.ConstantTimeCompare(given[:], want[:]) != 1 {
-		return errWrongKey
-	}
-	return nil
-}
-
-func (s *Server) withKey(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		err := s.authenticate(key)
-		if !strings.EqualFold(scheme, "Bearer") {
-			err = problem.New(problem.Unauthenticated, "The request has no API key. Send the header \"Authorization: Bearer KEY\".")
-		}
-		if err != nil {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeProblem(w, s.explain(err))
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
 }

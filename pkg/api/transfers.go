@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/coder/websocket"
@@ -38,14 +39,20 @@ func isTransfer(kind websocket.MessageType, frame []byte) bool {
 	return kind == websocket.MessageBinary && len(frame) >= frameHeader && FrameUpload <= frame[0] && frame[0] <= FrameCancel
 }
 
-func applyTransfer(c wire, a transfers, frame []byte) (err error) {
+func applyTransfer(c wire, a transfers, admit gate, frame []byte) (err error) {
 	id, payload := binary.BigEndian.Uint32(frame[1:]), frame[frameHeader:]
 	client := transferClient{c, id}
-	switch kind := frame[0]; {
+	kind, input := frame[0], 0
+	if kind == FrameChunk {
+		input = len(payload)
+	}
+	switch refusal := admit(binaryFrames[kind], input); {
 	case kind == FrameUpload:
-		begin(client, payload, a.Upload)
+		begin(client, refusal, payload, a.Upload)
 	case kind == FrameDownload:
-		begin(client, payload, a.Download)
+		begin(client, refusal, payload, a.Download)
+	case refusal != nil:
+		err = refusal
 	case kind == FrameChunk:
 		a.TakeChunk(id, payload)
 	case kind == FrameAsk && len(payload) == 4:
@@ -59,9 +66,9 @@ func applyTransfer(c wire, a transfers, frame []byte) (err error) {
 }
 
 // begin answers a refusal under the transfer's number, so that the client knows which one it ends.
-func begin[R any](client transferClient, payload []byte, start func(uint32, R, transfer.Client) error) {
+func begin[R any](client transferClient, refusal error, payload []byte, start func(uint32, R, transfer.Client) error) {
 	var request R
-	err := decodeJSON(payload, &request)
+	err := cmp.Or(refusal, decodeJSON(payload, &request))
 	if err == nil {
 		err = start(client.id, request, client)
 	}

@@ -47,7 +47,7 @@ func FuzzTransferFrames(f *testing.F) {
 			return
 		}
 		var c transferCounter
-		if problem.Is(applyTransfer(&c, &c, frame), problem.Invalid) {
+		if problem.Is(applyTransfer(&c, &c, admitAll, frame), problem.Invalid) {
 			c.answers++
 		}
 		if c.calls+c.answers != 1 {

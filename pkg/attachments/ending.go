@@ -67,6 +67,7 @@ var (
 	DatabaseLost = ending("fence", "database_lost", problem.New(problem.TemporarilyUnavailable,
 		"The server cannot confirm your access in PostgreSQL. No tmux session is affected. Reattach once the database answers.").After(time.Second))
 
+	HungUp = ending("closed", "sshd", problem.New(problem.Ended, "sshd closed the connection."))
 	// Closed has nobody left to read it.
 	Closed = ending("closed", "client", problem.New(problem.Cancelled, "The client closed the attachment."))
 )
@@ -86,7 +87,7 @@ var (
 	ownFault     = ending("fence", "fault", nil)
 	_            = ending("node_died", "lease_expired", nil)
 	endingOfCode = map[problem.Code]Ending{
-		problem.Invalid: badFrame, problem.TooLarge: badFrame, problem.LimitReached: overfull,
+		problem.Invalid: badFrame, problem.TooLarge: overfull,
 		problem.Ended: sessionEnd, problem.NotFound: sessionEnd, problem.Replaced: replaced, problem.Detached: detached,
 		problem.Unreachable: linkLost, problem.OperationAmbiguous: linkLost, problem.TemporarilyUnavailable: linkLost,
 		problem.SSHDDown: sshFailed, problem.SSHDenied: sshFailed, problem.HostKeyChanged: sshFailed,

@@ -13,9 +13,9 @@ import (
 const (
 	// longestSilence bounds the time between two askings, whatever the lease.
 	longestSilence = 2 * time.Second
-	retryEvery     = 200 * time.Millisecond
+	retryEvery     = 100 * time.Millisecond
 	// batch is how many attachments one transaction ends.
-	batch = 500
+	batch = 250
 )
 
 // Keep stores counts and ends, and ends what is revoked or due, until ctx ends. With no attachment, it asks only when told to.
@@ -28,8 +28,10 @@ func (b *Book) Keep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-b.ended:
-			if b.Flush(ctx) != nil {
+			if left, err := b.storeSomeEnds(ctx); err != nil {
 				time.AfterFunc(retryEvery, func() { nudge(b.ended) })
+			} else if left > 0 {
+				nudge(b.ended)
 			}
 			continue
 		case <-b.asked:
@@ -40,6 +42,7 @@ func (b *Book) Keep(ctx context.Context) {
 		if records := b.all(); len(records) > 0 || asked {
 			due, err := b.confirm(ctx, records)
 			if wait = min(every-time.Since(began), due); err != nil {
+				b.upkeep.Reset() // what broke one connection has usually broken its spares
 				wait = retryEvery
 			}
 		}
@@ -53,8 +56,9 @@ func (b *Book) all() []*Record {
 	return slices.Collect(maps.Values(b.records))
 }
 
+// attempt is short enough for attachments to outlast an outage of half the lease, as the lease does.
 func (b *Book) attempt(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, b.timing.TTL/3)
+	return context.WithTimeout(ctx, b.timing.TTL/6)
 }
 
 // confirm stores the counts that have changed, and acts on what the database then
@@ -121,32 +125,35 @@ func (b *Book) count(ctx context.Context, records []*Record) error {
 // Flush stores every end so far. It must not run beside [Book.Keep].
 func (b *Book) Flush(ctx context.Context) error {
 	for {
-		b.mu.Lock()
-		ends := b.ends[:min(len(b.ends), batch)]
-		b.mu.Unlock()
-		if len(ends) == 0 {
-			return nil
-		}
-		if err := b.storeEnds(ctx, ends); err != nil {
+		if left, err := b.storeSomeEnds(ctx); left == 0 || err != nil {
 			return err
 		}
-		b.forget(ends...)
-		b.mu.Lock()
-		b.ends = slices.Delete(b.ends, 0, len(ends))
-		b.mu.Unlock()
 	}
 }
 
-func (b *Book) storeEnds(ctx context.Context, ends []*Record) error {
-	ctx, cancel := b.attempt(ctx)
-	defer cancel()
+func (b *Book) storeSomeEnds(ctx context.Context) (left int, err error) {
+	b.mu.Lock()
+	ends := b.ends[:min(len(b.ends), batch)]
+	b.mu.Unlock()
+	if len(ends) == 0 {
+		return 0, nil
+	}
 	var calls pgx.Batch
 	for _, r := range ends {
 		counts, lasted := r.read()
 		why := EndingOf(context.Cause(r.ctx))
 		calls.Queue(`SELECT end_attachment($1, $2, $3, $4, $5, $6)`, r.ID, why.Reason, why.Detail, counts.In, counts.Out, lasted)
 	}
-	return b.upkeep.SendBatch(ctx, &calls).Close()
+	ctx, cancel := b.attempt(ctx)
+	defer cancel()
+	if err := b.upkeep.SendBatch(ctx, &calls).Close(); err != nil {
+		return len(ends), err
+	}
+	b.forget(ends...)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.ends = slices.Delete(b.ends, 0, len(ends))
+	return len(b.ends), nil
 }
 
 // Sweep ends the attachments of every node that has lost its lease.

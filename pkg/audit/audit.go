@@ -75,7 +75,7 @@ func Change(ctx context.Context, pool *pgxpool.Pool, by Actor, do func(pgx.Tx) (
 		}
 		entry, err := do(tx)
 		if err == nil && entry.Action != "" {
-			_, err = write(ctx, tx, by, entry)
+			_, err = write(ctx, tx, by, entry, false)
 		}
 		committing = err == nil
 		return err
@@ -87,28 +87,9 @@ func Change(ctx context.Context, pool *pgxpool.Pool, by Actor, do func(pgx.Tx) (
 	return err
 }
 
-// Attempt is for what is done on a Machine, which no transaction can hold. The
-// entry comes first, so that nothing is done without one, and then notes a failure.
-func Attempt(ctx context.Context, pool *pgxpool.Pool, by Actor, entry Entry, do func() error) error {
-	id, err := write(ctx, pool, by, entry)
-	if err != nil {
-		return err
-	}
-	if err = do(); err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		// Without this note the entry still says truly what was asked for.
-		_, _ = pool.Exec(ctx, `UPDATE audit SET detail = detail || jsonb_build_object('failed', $2::text) WHERE id = $1`, id, problem.From(err).Code)
-	}
-	return err
-}
-
 type querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
-
-// orNull tells SQL that there is no such id.
-func orNull(id uuid.UUID) uuid.NullUUID { return uuid.NullUUID{UUID: id, Valid: id != uuid.Nil} }
 
 // Check returns [ErrStale] unless the actor still stands.
 func (a Actor) Check(ctx context.Context, db querier) error {
@@ -122,10 +103,16 @@ func (a Actor) Check(ctx context.Context, db querier) error {
 	return err
 }
 
-func write(ctx context.Context, db querier, by Actor, e Entry) (id int64, err error) {
+// write stores an entry, or with ifStanding returns [ErrStale] for an actor that no longer stands.
+func write(ctx context.Context, db querier, by Actor, e Entry, ifStanding bool) (id int64, err error) {
 	err = db.QueryRow(ctx, `
 		INSERT INTO audit (actor, via, address, reason, action, machine_id, machine, subject, detail)
-		VALUES ($1, $2, $3, $4, $5, $6, coalesce((SELECT name FROM machines WHERE id = $6), $7), $8, coalesce($9::jsonb, '{}')) RETURNING id`,
-		by.Name, by.Via, by.Address, by.Reason, e.Action, orNull(e.Machine), e.MachineName, e.Subject, e.Detail).Scan(&id)
+		SELECT $1, $2, $3, $4, $5, $6, coalesce((SELECT name FROM machines WHERE id = $6), $7), $8, coalesce($9::jsonb, '{}')
+		WHERE NOT $10 OR stands($11, $12, $13) RETURNING id`,
+		by.Name, by.Via, by.Address, by.Reason, e.Action, uuid.NullUUID{UUID: e.Machine, Valid: e.Machine != uuid.Nil}, e.MachineName, e.Subject, e.Detail,
+		ifStanding, by.Key, by.Revision, by.Ticket).Scan(&id)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrStale
+	}
 	return id, err
 }

@@ -53,7 +53,7 @@ type Filter struct {
 }
 
 // List returns a page of entries, newest first.
-func List(ctx context.Context, pool *pgxpool.Pool, f Filter) ([]Logged, error) {
+func (l *Log) List(ctx context.Context, f Filter) ([]Logged, error) {
 	if f.Limit < 0 || f.Limit > MaxPage {
 		return nil, problem.New(problem.Invalid, "A page of the audit has 1 to %d entries. For more, ask again with before.", MaxPage)
 	}
@@ -79,7 +79,7 @@ func List(ctx context.Context, pool *pgxpool.Pool, f Filter) ([]Logged, error) {
 		}
 	}
 	id, _ := uuid.Parse(f.Machine)
-	rows, _ := pool.Query(ctx, `SELECT id, time, actor, via, address, action, machine, subject, reason, detail FROM audit
+	rows, _ := l.pool.Query(ctx, `SELECT id, time, actor, via, address, action, machine, subject, reason, detail FROM audit
 		WHERE `+strings.Join(conditions, " AND ")+` ORDER BY id DESC LIMIT @limit`, pgx.QueryExecModeDescribeExec, pgx.NamedArgs{
 		"actor": f.Actor, "action": f.Action, "machine": f.Machine, "id": id, "since": f.Since, "until": f.Until,
 		"before": f.Before, "scope": f.Scope, "limit": cmp.Or(f.Limit, usualPage),

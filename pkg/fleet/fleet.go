@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/hop"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
@@ -32,6 +33,7 @@ type Node struct {
 	Member  ownership.Member
 	Ledger  *ownership.Postgres
 	Catalog *catalog.Catalog
+	Book    *attachments.Book
 	Hops    *hop.Endpoint
 	Log     zerolog.Logger
 }
@@ -54,6 +56,7 @@ type owned struct {
 	claim     *ownership.Claim
 	link      *tunnel.Link
 	workspace *workspace.Machine
+	proxies   proxies
 }
 
 // New returns a fleet that owns nothing yet.

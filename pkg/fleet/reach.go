@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/hop"
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -21,11 +22,12 @@ import (
 const (
 	// Probe asks an owner to give up a Machine if its link is silent.
 	Probe = "probe"
-	// Wake asks a node to renew its lease now, and so hear the news. It carries none itself.
+	// Wake asks a node to ask the database for the news now. It carries none itself.
 	Wake = "wake"
-
-	byNode = "node"
 )
+
+// byNode is a node on its own account, which may do nothing that a caller may.
+var byNode access.Caller
 
 var hopsOpened = promauto.NewCounterVec(prometheus.CounterOpts{
 	Name: "owlmux_hops_total", Help: "Hops that this node tried to open to a Machine's owner.",
@@ -41,18 +43,23 @@ var hopFailures = &zerolog.BurstSampler{Burst: 1, Period: time.Second}
 
 // Way leads to a Machine. Either this node owns it, or a hop to its owner is open.
 type Way struct {
+	Machine uuid.UUID
+
 	Workspace *workspace.Machine
+	owned     *owned
 
 	Hop   *hop.Conn
 	Owner string
 }
 
+func (o *owned) way() Way { return Way{Machine: o.claim.Machine, Workspace: o.workspace, owned: o} }
+
 // Reach finds a Machine by name or id, for a caller that has been authenticated.
 // If it fails, nothing was done. An owned Machine's id needs no query.
-func (f *Fleet) Reach(ctx context.Context, nameOrID, caller, purpose string) (Way, error) {
+func (f *Fleet) Reach(ctx context.Context, nameOrID string, caller access.Caller, purpose string) (Way, error) {
 	id, _ := uuid.Parse(nameOrID)
 	if o := f.find(id); o != nil {
-		return Way{Workspace: o.workspace}, nil
+		return o.way(), nil
 	}
 	machine, err := f.Catalog.Machine(ctx, nameOrID)
 	if err != nil {
@@ -69,7 +76,7 @@ func (f *Fleet) Reach(ctx context.Context, nameOrID, caller, purpose string) (Wa
 	return way, err
 }
 
-func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller, purpose string) (Way, error) {
+func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller access.Caller, purpose string) (Way, error) {
 	switch {
 	case machine.State == catalog.Verifying:
 		return Way{}, problem.New(problem.Unreachable, "%q has not finished enrolling. Confirm at the relay's prompt, or re-enroll it for a new token.", machine.Name)
@@ -81,7 +88,7 @@ func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller, purp
 		return f.hopTo(ctx, machine, caller, purpose)
 	case machine.Online:
 		if o := f.findClaimed(machine.ID); o != nil {
-			return Way{Workspace: o.workspace}, nil
+			return o.way(), nil
 		}
 		if f.Incarnation.Ready() != nil {
 			return Way{}, errChangingHands
@@ -93,7 +100,7 @@ func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller, purp
 	return Way{}, problem.New(problem.Unreachable, "%q is offline. Its sessions are not affected. Start `owlmux-relay run` on it.", machine.Name)
 }
 
-func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller, purpose string) (Way, error) {
+func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller access.Caller, purpose string) (Way, error) {
 	if machine.PeerAddress == "" {
 		return Way{}, problem.New(problem.OwnerUnreachable,
 			"%q is owned by the node %q, which has no peer address, so nothing was done. Start that node with --peer-listen; if it has crashed, its lease ends within %s.",
@@ -103,12 +110,12 @@ func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller, purp
 	ends := time.Now().Add(machine.Lease)
 	ctx, cancel := context.WithDeadline(ctx, ends)
 	defer cancel()
-	pass := hop.Pass{Purpose: purpose, Caller: caller, Machine: machine.ID, Epoch: machine.Epoch, From: f.Incarnation.ID(), To: machine.Incarnation}
+	pass := hop.Pass{Purpose: purpose, Caller: caller.Within(machine.ID).Encode(), Machine: machine.ID, Epoch: machine.Epoch, From: f.Incarnation.ID(), To: machine.Incarnation}
 	// The socket leads toward a Machine, so it is under our lease too.
 	conn, err := f.dial(ctx, machine.PeerAddress, pass, f.Incarnation.Adopt)
 	if err == nil {
 		hopsOpened.WithLabelValues("open").Inc()
-		return Way{Hop: conn, Owner: machine.Owner}, nil
+		return Way{Machine: machine.ID, Hop: conn, Owner: machine.Owner}, nil
 	}
 	if problem.Is(err, problem.TemporarilyUnavailable) {
 		hopsOpened.WithLabelValues("refused").Inc()
@@ -150,23 +157,24 @@ func (f *Fleet) dial(ctx context.Context, address string, pass hop.Pass, adopt f
 
 // Admit checks a pass against this incarnation and its claim, with no query.
 // What it admits is served here, or not at all.
-func (f *Fleet) Admit(pass hop.Pass) (*workspace.Machine, error) {
+func (f *Fleet) Admit(pass hop.Pass) (Way, error) {
 	if pass.Purpose == Wake {
-		return nil, nil
+		return Way{}, nil
 	}
 	if pass.To != f.Incarnation.ID() || f.Incarnation.Check() != nil {
-		return nil, errNotTheOwner
+		return Way{}, errNotTheOwner
 	}
 	o := f.findClaimed(pass.Machine)
 	if o == nil || o.claim.Epoch != pass.Epoch {
-		return nil, errChangingHands
+		return Way{}, errChangingHands
 	}
-	return o.workspace, nil
+	return o.way(), nil
 }
 
 // Answer serves an admitted [Probe] or [Wake]. The reply is empty unless a Machine was given up.
 func (f *Fleet) Answer(ctx context.Context, pass hop.Pass) []byte {
 	if pass.Purpose == Wake {
+		f.Book.Ask()
 		_ = f.Incarnation.Renew() // the regular renewals go on
 	} else if f.dropIfSilent(ctx, pass.Machine) {
 		return []byte("dropped")
@@ -182,7 +190,7 @@ func (f *Fleet) wake(address string) <-chan struct{} {
 		defer close(tried)
 		ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 		defer cancel()
-		pass := hop.Pass{Purpose: Wake, Caller: byNode, From: f.Incarnation.ID()}
+		pass := hop.Pass{Purpose: Wake, From: f.Incarnation.ID()}
 		if address == f.Member.PeerAddress {
 			f.Answer(ctx, pass)
 		} else if conn, err := f.dial(ctx, address, pass, func(*ownership.Socket) error { return nil }); err == nil {

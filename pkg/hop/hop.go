@@ -37,7 +37,7 @@ import (
 const (
 	challengeHeader = "Owlmux-Challenge"
 	serverName      = "owlmux-hop"
-	maxAnswer       = 4 << 10
+	maxAnswer       = 16 << 10
 )
 
 // ErrForged refuses an answer that was not made for this challenge with this secret.

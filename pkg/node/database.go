@@ -22,9 +22,10 @@ const longestYield = 10 * time.Second
 
 // database is PostgreSQL, private or not, migrated and checked against the secret.
 type database struct {
-	catalog *catalog.Catalog
-	ledger  *ownership.Postgres
-	closers []func()
+	pool, upkeep *pgxpool.Pool
+	catalog      *catalog.Catalog
+	ledger       *ownership.Postgres
+	closers      []func()
 }
 
 func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *keyring.Keyring, settings ownership.Settings, log zerolog.Logger) (_ *database, err error) {
@@ -82,6 +83,10 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *k
 		return nil, err
 	}
 	db.closers = append(db.closers, db.ledger.Close)
+	if db.upkeep, err = newUpkeepPool(ctx, pool); err != nil {
+		return nil, err
+	}
+	db.pool, db.closers = pool, append(db.closers, db.upkeep.Close)
 	return db, nil
 }
 

@@ -18,7 +18,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/attachments"
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/fleet"
@@ -109,14 +112,21 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	}
 	lives := &succession{timing: config.Timing, Node: fleet.Node{
 		Member: member, Ledger: db.ledger, Catalog: db.catalog, Hops: hops, Log: log,
+		Book: attachments.NewBook(db.pool, db.upkeep, member.ID, config.Timing),
 	}}
 	if err := lives.begin(ctx); err != nil {
 		return err
 	}
+	callers := access.NewStore(db.pool, config.APIKey)
+	if err := callers.AdoptKey(ctx, keys); err != nil {
+		lives.leave()
+		return err
+	}
+	defer lives.startUpkeep(db.upkeep)()
 	lives.registerMetrics()
 	var started atomic.Bool
 	routes := &api.Server{
-		APIKey: config.APIKey, PublicURL: config.PublicURL, Fleet: lives.fleet, Started: started.Load, Page: web.Handler(), Log: log,
+		Access: callers, Audit: audit.NewLog(db.pool), PublicURL: config.PublicURL, Fleet: lives.fleet, Started: started.Load, Page: web.Handler(), Log: log,
 		// A relay must have left a frozen node by the time that its Machine is free.
 		Silence: config.Timing.TTL,
 	}

@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,6 +10,16 @@ import (
 // NoMachine is the same for a Machine that does not exist, and for one that the caller may not know of.
 func NoMachine(name string) error {
 	return New(NotFound, "There is no Machine %.80q. `owlmux-server machines list` shows them all.", name)
+}
+
+// Label makes any text, such as a session's name, fit to store as a name for it.
+func Label(text string) string {
+	return fmt.Sprintf("%.256s", strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, text))
 }
 
 // IsText reports whether s is one line of 1 to limit characters, and so fit to store and to show.

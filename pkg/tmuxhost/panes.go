@@ -38,22 +38,27 @@ func (h *Host) Find(ctx context.Context, name string) (Pane, error) {
 	if id := tmuxctl.PaneID(0); id.UnmarshalText([]byte(strings.TrimSpace(name))) == nil {
 		found, err = run(ctx, h, existingServer, tmuxctl.Locate(id))
 	} else {
-		found, err = sessionCalled(name, state.Sessions)
+		found, err = called(name, state.Sessions, func(s tmuxctl.Session) (string, tmuxctl.SessionID) { return s.Name, s.ID })
 	}
 	return Pane{tmuxctl.Target{Session: found.ID, Pane: found.Pane}, install.name(state.Server), state.Server, found.Dead, found.Synchronized}, err
 }
 
-func sessionCalled(name string, sessions []tmuxctl.Session) (tmuxctl.Session, error) {
-	for _, matches := range []func(tmuxctl.Session) bool{
-		func(s tmuxctl.Session) bool { return s.Name == name },
-		func(s tmuxctl.Session) bool { return s.Name == strings.TrimSpace(name) },
-		func(s tmuxctl.Session) bool { return s.ID.String() == strings.TrimSpace(name) },
+// Called picks a session from a list by its exact name or its id.
+func Called(name string, sessions []Session) (Session, error) {
+	return called(name, sessions, func(s Session) (string, tmuxctl.SessionID) { return s.Name, s.ID })
+}
+
+func called[S any](name string, sessions []S, describe func(S) (string, tmuxctl.SessionID)) (none S, _ error) {
+	for _, matches := range []func(string, tmuxctl.SessionID) bool{
+		func(its string, _ tmuxctl.SessionID) bool { return its == name },
+		func(its string, _ tmuxctl.SessionID) bool { return its == strings.TrimSpace(name) },
+		func(_ string, id tmuxctl.SessionID) bool { return id.String() == strings.TrimSpace(name) },
 	} {
-		if i := slices.IndexFunc(sessions, matches); i >= 0 {
+		if i := slices.IndexFunc(sessions, func(s S) bool { return matches(describe(s)) }); i >= 0 {
 			return sessions[i], nil
 		}
 	}
-	return tmuxctl.Session{}, problem.New(problem.NotFound, "No session is named %.300q. Use a name from `sessions list`, or a pane id such as %%3.", name)
+	return none, problem.New(problem.NotFound, "No session is named %.300q. Use a name from `sessions list`, or a pane id such as %%3.", name)
 }
 
 // Capture returns a pane's text, after up to history rows of scrollback.

@@ -25,9 +25,8 @@ const (
 	// linger keeps a control client after its last viewer, since every attach is a risk to tmux.
 	linger = 2 * time.Second
 
-	maxAttachments = 1024
-	maxOpen        = 64
-	maxHistory     = 1_000_000
+	maxOpen    = 64
+	maxHistory = 1_000_000
 )
 
 // Machine is one claim's worth of a Machine. All of it ends with the claim's context.
@@ -126,8 +125,8 @@ func (m *Machine) Capture(ctx context.Context, name string, history int) (Captur
 // share returns the session's projection, starting it for the first user. m.mu is held.
 func (m *Machine) share(session tmuxhost.Identity) (*shared, error) {
 	s := m.open[session]
-	if len(m.attachments) >= maxAttachments || s == nil && len(m.open) >= maxOpen {
-		return nil, problem.New(problem.TooLarge, "A Machine can have %d tabs on %d sessions open at once. Close some.", maxAttachments, maxOpen)
+	if s == nil && len(m.open) >= maxOpen {
+		return nil, problem.New(problem.TooLarge, "A Machine can have tabs on %d sessions at once. Close some.", maxOpen)
 	}
 	if s == nil {
 		s = m.start(session)

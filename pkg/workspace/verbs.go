@@ -23,9 +23,12 @@ func cleanName(name string) (string, error) {
 // Act carries out the writer's verb; an observer's select_window only looks. It
 // returns once the layout shows the result, so that the client's next frame
 // means the right pane. Whatever happens, the client is told that it is done.
-func (a *Attachment) Act(request projection.Request) {
-	if err := a.act(request); err != nil {
-		a.Refuse(err)
+func (a *Attachment) Act(request projection.Request) { a.Done(a.act(request)) }
+
+// Done tells the client that a verb is over, after its refusal if it has one.
+func (a *Attachment) Done(refusal error) {
+	if refusal != nil {
+		a.Refuse(refusal)
 	}
 	a.done.Add(1)
 	a.wake()

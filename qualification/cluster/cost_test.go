@@ -11,7 +11,8 @@ import (
 )
 
 // queries counts the statements that a node runs, each of which is one round
-// trip. It leaves out a connection's set-up, and the ping before an idle one is reused.
+// trip. It leaves out a connection's set-up, the ping before an idle one is reused,
+// and the upkeep, which runs by the clock.
 type queries struct {
 	proxy           *rig.Proxy
 	renewals, other int
@@ -36,6 +37,8 @@ func countQueries(node *rig.Server) *queries {
 				switch unread = unread[length:]; {
 				case kind == 0 && strings.Contains(body, "owlmux-lease"):
 					counter = &q.renewals
+				case kind == 0 && strings.Contains(body, "owlmux-upkeep"):
+					counter = new(int)
 				case kind == 0:
 					counter = &q.other
 				case kind == 'E', kind == 'Q' && !strings.HasPrefix(body, "-- ping"):
@@ -112,8 +115,8 @@ func TestRoundTrips(t *testing.T) {
 		}
 	}
 	attachThrough(p.a)()
-	wantQueries("an attach at the owner", 0, 0, attachThrough(p.a))
-	wantQueries("an attach through the hop", 0, 1, attachThrough(p.b))
+	wantQueries("an attach at the owner", 1, 0, attachThrough(p.a))
+	wantQueries("an attach through the hop", 1, 1, attachThrough(p.b))
 	// TLS, the challenge, the verdict, and the first screen. Its credit is not waited for.
 	rig.WantEqual(t, "the hop's round trips", roundTrips(p.a.Peer, func() {
 		tab = p.b.Dial()

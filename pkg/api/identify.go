@@ -1,0 +1,110 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/owlmux/owlmux/pkg/access"
+	"github.com/owlmux/owlmux/pkg/audit"
+	"github.com/owlmux/owlmux/pkg/problem"
+)
+
+const (
+	maxReason = 500
+	// recheckEvery is how long a request goes on without its caller being checked again.
+	recheckEvery = 500 * time.Millisecond
+)
+
+// clientAddress is where a request came from.
+func (s *Server) clientAddress(r *http.Request) netip.Addr {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return peer.Addr().Unmap()
+}
+
+// identify is where every key, device, link and pairing code is checked.
+func (s *Server) identify(r *http.Request, secret string) (access.Caller, error) {
+	ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
+	defer cancel()
+	caller, err := s.Access.Identify(ctx, secret)
+	caller.Address = s.clientAddress(r).String()
+	return caller, err
+}
+
+// identifyRequest reads the secret from a request's headers.
+func (s *Server) identifyRequest(r *http.Request) (access.Caller, error) {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	switch strings.ToLower(scheme) {
+	case "bearer":
+		return s.identify(r, secret)
+	case "device":
+		return s.identify(r, s.deviceSecret(r, secret))
+	}
+	return access.Caller{}, problem.New(problem.Unauthenticated, "The request has no API key. Send the header \"Authorization: Bearer KEY\".")
+}
+
+// guarded serves only callers who may do this, to the Machine in the path if there is one.
+func (s *Server) guarded(needs access.Action, serve func(http.ResponseWriter, *http.Request, access.Caller, access.Target)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var target access.Target
+		caller, err := s.identifyRequest(r)
+		if problem.Is(err, problem.Unauthenticated) {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		if err == nil {
+			if strings.Contains(r.Pattern, machinePattern) {
+				target = caller.Find(r.PathValue("target"))
+			}
+			err = access.Decide(caller, needs, target)
+		}
+		if err == nil {
+			caller.Reason, err = parseReason(r.Header.Get("Reason"))
+		}
+		if err != nil {
+			writeProblem(w, s.explain(err))
+			return
+		}
+		serve(w, r, caller, target)
+	})
+}
+
+// parseReason takes a header that is not percent-encoded as it is, since people write "100% done".
+func parseReason(header string) (string, error) {
+	reason, err := url.PathUnescape(header)
+	if err != nil {
+		reason = header
+	}
+	if reason = strings.Join(strings.Fields(reason), " "); reason != "" && !problem.IsText(reason, maxReason) {
+		return "", problem.New(problem.Invalid, "A reason takes up to %d characters of plain text, so nothing was done. Shorten it.", maxReason)
+	}
+	return reason, nil
+}
+
+// whileStanding ends a request's context once its caller's access has changed. A
+// slow body or a long wait must not carry it past a revocation.
+func (s *Server) whileStanding(ctx context.Context, caller access.Caller) (context.Context, context.CancelFunc) {
+	ctx, end := context.WithCancelCause(ctx)
+	watch := time.AfterFunc(recheckEvery, func() {
+		for stood, ticks := time.Now(), time.Tick(recheckEvery); ctx.Err() == nil; {
+			check, cancel := context.WithTimeout(ctx, s.Silence/6)
+			err := s.Access.Check(check, caller)
+			if cancel(); err == nil {
+				stood = time.Now()
+			} else if errors.Is(err, audit.ErrStale) || time.Since(stood) > s.Silence/2 {
+				end(audit.ErrStale)
+			}
+			select {
+			case <-ticks:
+			case <-ctx.Done():
+			}
+		}
+	})
+	return ctx, func() {
+		watch.Stop()
+		end(nil)
+	}
+}

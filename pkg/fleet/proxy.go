@@ -1,0 +1,105 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/time/rate"
+
+	"github.com/owlmux/owlmux/pkg/attachments"
+	"github.com/owlmux/owlmux/pkg/audit"
+	"github.com/owlmux/owlmux/pkg/problem"
+)
+
+const (
+	// maxProxies leaves the rest of a relay's streams to the server's own logins.
+	maxProxies = 32
+	// A key may open proxyBurst connections to a Machine at once, and then one each proxyEvery.
+	proxyBurst = 20
+	proxyEvery = time.Second
+)
+
+// proxies limits the connections to one Machine. All pass its owner, so the limits hold across a cluster.
+type proxies struct {
+	mu    sync.Mutex
+	open  int
+	rates map[uuid.UUID]*rate.Limiter
+}
+
+func (p *proxies) admit(key uuid.UUID) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.open >= maxProxies {
+		return problem.New(problem.LimitReached,
+			"This Machine has %d connections through the proxy, which is the limit. Close one, or share one with ssh's ControlMaster.", maxProxies)
+	}
+	if p.rates == nil {
+		p.rates = map[uuid.UUID]*rate.Limiter{}
+	}
+	if p.rates[key] == nil {
+		p.rates[key] = rate.NewLimiter(rate.Every(proxyEvery), proxyBurst)
+	}
+	if !p.rates[key].Allow() {
+		return problem.New(problem.RateLimited,
+			"Your key is opening connections to this Machine faster than one a second. Wait a moment, or share one with ssh's ControlMaster.").After(proxyEvery)
+	}
+	p.open++
+	return nil
+}
+
+func (p *proxies) leave() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.open--
+}
+
+// Proxy opens a connection to the sshd of a Machine that this node owns, for the
+// caller's own SSH. It runs in the claim's socket, so a fence stops it like any write.
+// Ending the record closes it.
+func (f *Fleet) Proxy(way Way, by audit.Actor) (io.ReadWriter, *attachments.Record, error) {
+	o := way.owned
+	if err := o.proxies.admit(by.Key); err != nil {
+		return nil, nil, err
+	}
+	record, err := f.Attach(way, attachments.Proxy, by, "")
+	if err != nil {
+		o.proxies.leave()
+		return nil, nil, err
+	}
+	context.AfterFunc(record.Context(), o.proxies.leave)
+	conn, err := o.link.Dial()
+	if err != nil {
+		return nil, nil, record.End(problem.ErrLinkLost)
+	}
+	context.AfterFunc(record.Context(), func() { _ = conn.Close() })
+	return sshd{conn, o}, record, nil
+}
+
+// sshd tells a connection that sshd closed from one that went with the link.
+type sshd struct {
+	net.Conn
+	owned *owned
+}
+
+func (s sshd) Read(p []byte) (int, error) {
+	n, err := s.Conn.Read(p)
+	if err == nil || problem.Is(err, problem.SSHDDown) {
+		return n, err
+	}
+	if barred := context.Cause(s.owned.claim.Context()); barred != nil {
+		return n, barred
+	}
+	select {
+	case <-s.owned.link.Done():
+	default:
+		if errors.Is(err, io.EOF) {
+			return n, attachments.HungUp
+		}
+	}
+	return n, problem.ErrLinkLost
+}
