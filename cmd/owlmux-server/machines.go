@@ -3,11 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"os"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/catalog"
@@ -40,7 +36,7 @@ func (c machinesReenroll) Run(ctx context.Context, client api.Client) error {
 
 func invite(ctx context.Context, client api.Client, o output, obtain func() (catalog.Invitation, error)) error {
 	// This comes first, so that its failure cannot lose a token.
-	deployment, err := client.Deployment(ctx)
+	server, err := publicURL(ctx, client)
 	if err != nil {
 		return err
 	}
@@ -48,7 +44,7 @@ func invite(ctx context.Context, client api.Client, o output, obtain func() (cat
 	if err != nil {
 		return err
 	}
-	if err := printInvitation(o, invitation, cmp.Or(deployment.URL, client.URL.String())); err != nil {
+	if err := printInvitation(o, invitation, server); err != nil {
 		return err
 	}
 	return awaitOwner(ctx, client, invitation.PendingOn)
@@ -56,10 +52,7 @@ func invite(ctx context.Context, client api.Client, o output, obtain func() (cat
 
 // printInvitation prints steps for a person, and JSON for anything else.
 func printInvitation(o output, invitation catalog.Invitation, server string) error {
-	if o.JSON || !term.IsTerminal(int(os.Stdout.Fd())) {
-		return printJSON(invitation)
-	}
-	fmt.Printf(`On %s:
+	return o.printOnce(invitation, `On %s:
 
   1. Add this line to the account's ~/.ssh/authorized_keys:
 
@@ -75,7 +68,6 @@ func printInvitation(o output, invitation catalog.Invitation, server string) err
 
 `, invitation.Name, invitation.AuthorizedKey, shellWord(server),
 		invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token)
-	return nil
 }
 
 type machinesRemove struct {
@@ -102,6 +94,6 @@ func (c machinesList) Run(ctx context.Context, client api.Client) error {
 		return err
 	}
 	return printList(c.output, machines, "NAME\tUSER\tSTATE\tONLINE\tOWNER\tEPOCH", func(m catalog.Machine) []any {
-		return []any{m.Name, m.User, m.State, map[bool]string{true: "yes", false: "no"}[m.Online], cmp.Or(m.Owner, "-"), m.Epoch}
+		return []any{m.Name, m.User, m.State, yesNo(m.Online), cmp.Or(m.Owner, "-"), m.Epoch}
 	})
 }

@@ -39,6 +39,15 @@ type commands struct {
 		Send    paneSend    `cmd:"" help:"Type standard input into a pane."`
 		Wait    paneWait    `cmd:"" help:"Wait for a pattern in a pane, or for quiet."`
 	} `cmd:"" help:"Read panes, type into them and wait for them."`
+	Proxy proxyCommand `cmd:"" help:"Join standard input and output to a Machine's sshd, as ssh's ProxyCommand."`
+
+	Whoami      whoamiCommand       `cmd:"" help:"Show your key's name, role and scope."`
+	Keys        keysCommands        `cmd:"" help:"Manage named keys."`
+	Devices     devicesCommands     `cmd:"" help:"Manage the browsers that stay signed in."`
+	Links       linksCommands       `cmd:"" help:"Share sessions to watch."`
+	Attachments attachmentsCommands `cmd:"" help:"See who is attached."`
+	Limits      limitsCommand       `cmd:"" help:"Show the Deployment's limits, after changing any that are given."`
+	Audit       auditCommand        `cmd:"" help:"List who did what, newest first."`
 }
 
 func main() {

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"github.com/owlmux/owlmux/pkg/problem"
+)
+
+// output is how a command prints its result.
+type output struct {
+	JSON bool `help:"Print JSON."`
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// printList prints items as JSON, or as a table under a tab-separated header.
+func printList[T any](o output, items []T, header string, row func(T) []any) error {
+	if o.JSON {
+		return printJSON(items)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	_, _ = fmt.Fprintln(table, header)
+	for _, item := range items {
+		var cells []string
+		for _, cell := range row(item) {
+			cells = append(cells, printable(fmt.Sprint(cell)))
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	return table.Flush()
+}
+
+// printOne prints an item as JSON, or as a table of one row.
+func printOne(o output, item any, header string, row ...any) error {
+	if o.JSON {
+		return printJSON(item)
+	}
+	return printList(o, []any{item}, header, func(any) []any { return row })
+}
+
+// printOnce prints what holds a secret: as text for a person, and as JSON for anything else.
+func (o output) printOnce(value any, format string, args ...any) error {
+	if o.JSON || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return printJSON(value)
+	}
+	_, err := fmt.Printf(format, args...)
+	return err
+}
+
+func yesNo(yes bool) string {
+	if yes {
+		return "yes"
+	}
+	return "no"
+}
+
+// printable keeps a Machine's words from driving the operator's terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, text)
+}
+
+// describe adds a problem's code, for scripts and for searching the docs.
+func describe(err error) string {
+	if p, ok := errors.AsType[*problem.Problem](err); ok {
+		return fmt.Sprintf("%s [%s]", printable(err.Error()), p.Code)
+	}
+	return err.Error()
+}
