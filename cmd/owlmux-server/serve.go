@@ -15,6 +15,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/logging"
 	"github.com/owlmux/owlmux/pkg/node"
 	"github.com/owlmux/owlmux/pkg/target"
+	"github.com/owlmux/owlmux/pkg/throttle"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
@@ -23,6 +24,7 @@ type serveCommand struct {
 	Data          string        `default:"${data}" type:"path" help:"Directory for the private database and generated keys."`
 	Local         bool          `help:"Also serve this host's tmux, through a private sshd and relay."`
 	PublicURL     string        `placeholder:"URL" help:"The address that browsers and relays use, if not each request's Host."`
+	TrustedProxy  []string      `placeholder:"CIDR" help:"A reverse proxy or load balancer whose X-Forwarded-For names the client. Repeatable."`
 	DatabaseURL   string        `placeholder:"URL" help:"PostgreSQL to use. Without it, a private one runs in the data directory."`
 	Node          string        `default:"${hostname}" help:"This node's name."`
 	PeerListen    string        `placeholder:"ADDR" help:"Address for the other nodes of a cluster."`
@@ -48,6 +50,9 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 		if config.PublicURL, err = tunnel.ParseURL(c.PublicURL); err != nil {
 			return fmt.Errorf("--public-url: %w", err)
 		}
+	}
+	if config.TrustedProxies, err = throttle.ParseProxies(c.TrustedProxy...); err != nil {
+		return fmt.Errorf("--trusted-proxy: %w", err)
 	}
 
 	ctx, restore := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)

@@ -84,7 +84,7 @@ func (s *Store) Identify(ctx context.Context, secret string) (Caller, error) {
 	}
 	hash, wellFormed := Hash(secret)
 	if !wellFormed {
-		return Caller{}, unknown(secret)
+		return Caller{}, Unknown(secret)
 	}
 	var (
 		c                                     Caller
@@ -106,7 +106,7 @@ func (s *Store) Identify(ctx context.Context, secret string) (Caller, error) {
 		&disabled, &expired, &lapsed, &unrecorded)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows), lapsed, kind == linkKind && (disabled || expired):
-		return Caller{}, unknown(secret)
+		return Caller{}, Unknown(secret)
 	case err != nil:
 		return Caller{}, err
 	case disabled:
@@ -135,7 +135,8 @@ func (c Caller) through(kind string, ticket Shared) Caller {
 	return c
 }
 
-func unknown(secret string) error {
+// Unknown is the refusal of a secret that is not, or no longer, valid.
+func Unknown(secret string) error {
 	for prefix, err := range errGone {
 		if strings.HasPrefix(secret, prefix) {
 			return err

@@ -122,7 +122,7 @@ func (c Client) retry(ctx context.Context, try func() error) error {
 	for giveUp := time.Now().Add(c.RetryFor); ; {
 		err := try()
 		wait := problem.From(err).Wait()
-		if wait == 0 || time.Until(giveUp) < wait {
+		if wait == 0 || problem.From(err).Cause != "" || time.Until(giveUp) < wait {
 			return err
 		}
 		select {

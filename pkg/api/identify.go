@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -12,6 +11,8 @@ import (
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/throttle"
+	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
 const (
@@ -20,20 +21,57 @@ const (
 	recheckEvery = 500 * time.Millisecond
 )
 
-// clientAddress is where a request came from.
-func (s *Server) clientAddress(r *http.Request) netip.Addr {
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-	return peer.Addr().Unmap()
+// NewSecrets is the roll of every valid secret's hash.
+func NewSecrets(store *access.Store) *throttle.Roll[map[string]bool] {
+	return throttle.NewRoll(func(ctx context.Context) (map[string]bool, error) {
+		hashes, err := store.Hashes(ctx)
+		valid := make(map[string]bool, len(hashes))
+		for _, hash := range hashes {
+			valid[string(hash)] = true
+		}
+		return valid, err
+	})
+}
+
+func (s *Server) attemptOf(r *http.Request) throttle.Attempt {
+	entrance := throttle.HTTP
+	switch {
+	case r.URL.Path == tunnel.ServePath:
+		entrance = throttle.Tunnel
+	case r.URL.Path == tunnel.EnrollPath:
+		entrance = throttle.Enrollment
+	case r.Header.Get("Sec-WebSocket-Key") != "":
+		entrance = throttle.Hello
+	}
+	return throttle.Attempt{Entrance: entrance, From: s.Proxies.Client(r)}
 }
 
 // identify is where every key, device, link and pairing code is checked.
-func (s *Server) identify(r *http.Request, secret string) (access.Caller, error) {
+func (s *Server) identify(r *http.Request, secret string) (caller access.Caller, err error) {
 	ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
 	defer cancel()
-	caller, err := s.Access.Identify(ctx, secret)
-	caller.Address = s.clientAddress(r).String()
+	attempt := s.attemptOf(r)
+	lookUp := func() (err error) {
+		caller, err = s.Access.Identify(ctx, secret)
+		caller.Address = attempt.From.String()
+		return err
+	}
+	hash, wellFormed := access.Hash(secret)
+	if !wellFormed || s.Access.IsDeploymentKey(secret) {
+		// Neither needs the database.
+		err = s.Gate.Settle(ctx, attempt, lookUp())
+		return caller, err
+	}
+	err = throttle.Check(ctx, s.Gate, attempt, s.Secrets, func(valid map[string]bool) error {
+		if !valid[string(hash)] {
+			return access.Unknown(secret)
+		}
+		return nil
+	}, lookUp)
 	return caller, err
 }
+
+var errNoKey = problem.New(problem.Unauthenticated, "The request has no API key. Send the header \"Authorization: Bearer KEY\".")
 
 // identifyRequest reads the secret from a request's headers.
 func (s *Server) identifyRequest(r *http.Request) (access.Caller, error) {
@@ -44,7 +82,7 @@ func (s *Server) identifyRequest(r *http.Request) (access.Caller, error) {
 	case "device":
 		return s.identify(r, s.deviceSecret(r, secret))
 	}
-	return access.Caller{}, problem.New(problem.Unauthenticated, "The request has no API key. Send the header \"Authorization: Bearer KEY\".")
+	return access.Caller{}, s.Gate.Settle(r.Context(), s.attemptOf(r), errNoKey)
 }
 
 // guarded serves only callers who may do this, to the Machine in the path if there is one.

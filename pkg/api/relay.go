@@ -1,16 +1,23 @@
 package api
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/fleet"
+	"github.com/owlmux/owlmux/pkg/throttle"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
 // relay hands a relay's connection to serve, with its socket already under the lease's check.
 func (s *Server) relay(serve func(*fleet.Fleet, *tunnel.Caller, *ownership.Socket) error) http.HandlerFunc {
+	roll := throttle.NewRoll(func(ctx context.Context) (tunnel.Roll, error) {
+		f, _ := s.Fleet()
+		return f.Catalog.RelayRoll(ctx)
+	})
+	log := throttle.Sparing(s.Log)
 	return func(w http.ResponseWriter, r *http.Request) {
 		socket, _ := r.Context().Value(socketKey{}).(*ownership.Socket)
 		f, err := s.taking()
@@ -28,14 +35,17 @@ func (s *Server) relay(serve func(*fleet.Fleet, *tunnel.Caller, *ownership.Socke
 		if origin == nil {
 			origin = &url.URL{Host: r.Host}
 		}
-		caller, err := tunnel.Accept(w, r, f.Catalog.Deployment, tunnel.Origin(origin), s.Silence)
+		attempt := s.attemptOf(r)
+		caller, err := tunnel.Accept(w, r, f.Catalog.Deployment, tunnel.Origin(origin), s.Silence, func(screen func(tunnel.Roll) error, lookUp func() error) error {
+			return throttle.Check(r.Context(), s.Gate, attempt, roll, screen, lookUp)
+		})
 		if err != nil {
 			return // Accept has answered
 		}
 		defer caller.Close()
 		if err := serve(f, caller, socket); err != nil {
 			refusal := s.explain(err)
-			s.Log.Debug().Str("address", r.RemoteAddr).Str("code", string(refusal.Code)).Msg("relay refused")
+			log.Debug().Stringer("address", attempt.From).Str("code", string(refusal.Code)).Msg("relay refused")
 			caller.Refuse(r.Context(), refusal)
 		}
 	}

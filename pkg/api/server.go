@@ -20,6 +20,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/throttle"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
@@ -27,6 +28,10 @@ import (
 type Server struct {
 	Access *access.Store
 	Audit  *audit.Log
+	Gate   *throttle.Gate
+	// Secrets is the roll that [NewSecrets] makes.
+	Secrets *throttle.Roll[map[string]bool]
+	Proxies throttle.Proxies
 	// PublicURL is nil when each request's own Host is the origin.
 	PublicURL *url.URL
 	// Silence is the lease's length, and so how long a relay's link may carry nothing.

@@ -19,17 +19,13 @@ const proofTimeout = 20 * time.Second
 // refusal, which the relay has not yet been told. explain makes one fit to show.
 func (f *Fleet) Enroll(caller *tunnel.Caller, explain func(error) *problem.Problem) error {
 	ctx := f.Incarnation.Context()
-	text, err := caller.Token(ctx)
-	if err != nil {
+	var access catalog.Access
+	err := caller.Redeem(ctx, func(token tunnel.Token) (err error) {
+		query, cancel := context.WithTimeout(ctx, queryTimeout)
+		defer cancel()
+		access, err = f.Catalog.UseToken(query, token)
 		return err
-	}
-	token, err := tunnel.ParseToken(text)
-	if err != nil {
-		return err
-	}
-	query, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	access, err := f.Catalog.UseToken(query, token)
+	})
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,8 @@
 // owns a Machine.
 //
 // A hop is one WebSocket over TLS 1.3. Both ends show the one certificate that
-// derives from the Deployment secret.
+// derives from the Deployment secret. So does the server name that is asked for,
+// which spares the owner a stranger's key exchange and grants nothing.
 //
 //	owner   → challenge  fresh, in a header of the upgrade's response
 //	ingress → answer     an HMAC over the challenge and a [Pass], then that pass as JSON
@@ -22,6 +23,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math/big"
 	"net"
 	"net/http"
@@ -36,12 +38,13 @@ import (
 
 const (
 	challengeHeader = "Owlmux-Challenge"
-	serverName      = "owlmux-hop"
 	maxAnswer       = 16 << 10
 )
 
 // ErrForged refuses an answer that was not made for this challenge with this secret.
 var ErrForged = errors.New("the hop's answer is not valid")
+
+var errStranger = errors.New("not a node of this Deployment")
 
 // Pass is what the ingress has verified, and vouches for.
 type Pass struct {
@@ -64,6 +67,8 @@ type Endpoint struct {
 
 // New returns an endpoint that trusts only those with the same identity and key.
 func New(identity ed25519.PrivateKey, key []byte, silence time.Duration) (*Endpoint, error) {
+	e := &Endpoint{key: key, silence: silence}
+	serverName := fmt.Sprintf("owlmux-hop-%.16x", e.mac("server name", nil))
 	// It never expires: the secret is what is rotated, and nodes' clocks need not agree.
 	template := &x509.Certificate{
 		SerialNumber: big.NewInt(1), DNSNames: []string{serverName},
@@ -79,11 +84,18 @@ func New(identity ed25519.PrivateKey, key []byte, silence time.Duration) (*Endpo
 	}
 	itself := x509.NewCertPool()
 	itself.AddCert(certificate)
-	return &Endpoint{key: key, silence: silence, tls: &tls.Config{
+	e.tls = &tls.Config{
 		MinVersion: tls.VersionTLS13, ServerName: serverName, SessionTicketsDisabled: true,
 		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: identity}},
 		RootCAs:      itself, ClientCAs: itself, ClientAuth: tls.RequireAndVerifyClientCert,
-	}}, nil
+		GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+			if !hmac.Equal([]byte(hello.ServerName), []byte(serverName)) {
+				return nil, errStranger
+			}
+			return nil, nil
+		},
+	}
+	return e, nil
 }
 
 // Patience is how long a node that is alive may take to open a hop.
@@ -131,7 +143,7 @@ func (e *Endpoint) upgrade(ctx context.Context, conn net.Conn) (_ *websocket.Con
 		TLSClientConfig: e.tls,
 		DialContext:     func(context.Context, string, string) (net.Conn, error) { return conn, nil },
 	}
-	ws, response, err := websocket.Dial(ctx, "wss://"+serverName, &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}) //nolint:bodyclose // the library closes it
+	ws, response, err := websocket.Dial(ctx, "wss://"+e.tls.ServerName, &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}) //nolint:bodyclose // the library closes it
 	if err != nil {
 		return nil, "", err
 	}

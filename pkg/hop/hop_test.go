@@ -89,6 +89,16 @@ func TestBothEndsCheckTheCertificate(t *testing.T) {
 	}
 }
 
+func TestStrangerGetsNoKeyExchange(t *testing.T) {
+	dial, _ := owner(t, endpoint(1, 1))
+	stranger := endpoint(2, 2)
+	stranger.tls.InsecureSkipVerify = true
+	stranger.tls.VerifyConnection = func(tls.ConnectionState) error { t.Error("the owner showed its certificate"); return nil }
+	if _, err := stranger.Open(t.Context(), dial(), Pass{}); err == nil {
+		t.Error("a stranger opened a hop")
+	}
+}
+
 // pipe is a listener with one connection, which has no buffer and works in virtual time.
 type pipe struct {
 	net.Listener

@@ -1,7 +1,9 @@
 package node
 
 import (
+	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	stdlog "log"
@@ -15,6 +17,8 @@ import (
 
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/throttle"
 )
 
 const (
@@ -53,20 +57,74 @@ type httpServer struct {
 	requests sync.RWMutex
 }
 
-func newHTTPServer(handler http.Handler, log zerolog.Logger) *httpServer {
+// newPublicServer must serve a [throttle.Lobby]. Its routes admit those who authenticate.
+func newPublicServer(routes *api.Server) *httpServer {
+	handler := routes.Handler()
+	s := newHTTPServer(routes.Log, func(w http.ResponseWriter, r *http.Request) {
+		throttle.Attribute(r.Context(), routes.Proxies.Client(r))
+		handler.ServeHTTP(w, r)
+	})
+	s.ConnState = func(conn net.Conn, state http.ConnState) {
+		if state == http.StateIdle {
+			guestOf(conn).Idle()
+		}
+	}
+	return s
+}
+
+var errNotANode = problem.New(problem.Unauthenticated, "The peer is not a node of this Deployment.")
+
+// newPeerServer must serve TLS over a [throttle.Lobby]. Only a node gets through that handshake.
+func newPeerServer(routes *api.Server) *httpServer {
+	handler := routes.PeerHandler()
+	s := newHTTPServer(routes.Log, func(w http.ResponseWriter, r *http.Request) {
+		throttle.Admit(r.Context())
+		handler.ServeHTTP(w, r)
+	})
+	s.ConnState = func(conn net.Conn, state http.ConnState) {
+		if secure, ok := conn.(*tls.Conn); ok && state == http.StateClosed && !secure.ConnectionState().HandshakeComplete {
+			// Without TLS, there is no way to tell it.
+			_ = routes.Gate.Settle(context.Background(), throttle.Attempt{Entrance: throttle.Peer, From: guestOf(conn).Address()}, errNotANode)
+		}
+	}
+	return s
+}
+
+func guestOf(conn net.Conn) *throttle.Guest {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	guest, _ := conn.(*throttle.Guest)
+	return guest
+}
+
+// errorLog takes net/http's lines. Strangers' failed handshakes must not crowd out the others.
+type errorLog struct{ all, handshakes zerolog.Logger }
+
+func (l errorLog) Write(line []byte) (int, error) {
+	if bytes.HasPrefix(line, []byte("http: TLS handshake error")) {
+		return l.handshakes.Write(line)
+	}
+	return l.all.Write(line)
+}
+
+func newHTTPServer(log zerolog.Logger, handle http.HandlerFunc) *httpServer {
 	s := &httpServer{}
 	s.Server = &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			s.requests.RLock()
 			defer s.requests.RUnlock()
-			handler.ServeHTTP(w, r)
+			handle(w, r)
 		}),
-		ConnContext:       api.ConnContext,
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			guest := guestOf(conn)
+			return api.ConnContext(guest.Context(ctx), guest.Conn)
+		},
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       bodyTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeader,
-		ErrorLog:          stdlog.New(log, "", 0),
+		ErrorLog:          stdlog.New(errorLog{log, throttle.Sparing(log)}, "", 0),
 	}
 	return s
 }

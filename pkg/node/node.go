@@ -27,6 +27,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/hop"
 	"github.com/owlmux/owlmux/pkg/keyring"
+	"github.com/owlmux/owlmux/pkg/throttle"
 	"github.com/owlmux/owlmux/pkg/web"
 )
 
@@ -38,7 +39,8 @@ type Config struct {
 	// PeerListen is empty for a node that no other can reach. PeerAdvertise is what they dial, if not that.
 	PeerListen, PeerAdvertise string
 	// PublicURL may be nil.
-	PublicURL *url.URL
+	PublicURL      *url.URL
+	TrustedProxies throttle.Proxies
 	// APIKey and Secret are generated into DataDir when empty.
 	APIKey, Secret string
 	Local          bool
@@ -127,10 +129,11 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	var started atomic.Bool
 	routes := &api.Server{
 		Access: callers, Audit: audit.NewLog(db.pool), PublicURL: config.PublicURL, Fleet: lives.fleet, Started: started.Load, Page: web.Handler(), Log: log,
+		Gate: throttle.NewGate(log), Secrets: api.NewSecrets(callers), Proxies: config.TrustedProxies,
 		// A relay must have left a frozen node by the time that its Machine is free.
 		Silence: config.Timing.TTL,
 	}
-	public, private := newHTTPServer(routes.Handler(), log), newHTTPServer(routes.PeerHandler(), log)
+	public, private := newPublicServer(routes), newPeerServer(routes)
 
 	ctx, stop := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
@@ -139,9 +142,9 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 			stop(err)
 		}
 	}
-	running.Go(func() { serve(public, listener) })
+	running.Go(func() { serve(public, throttle.NewLobby(listener, "public")) })
 	if peerAddress != "" {
-		running.Go(func() { serve(private, hops.Listen(peers)) })
+		running.Go(func() { serve(private, hops.Listen(throttle.NewLobby(peers, "peer"))) })
 	}
 	running.Go(func() {
 		stop(lives.run(ctx))

@@ -59,6 +59,8 @@ type Problem struct {
 	Message string `json:"message"`
 	// RetryAfter is in seconds.
 	RetryAfter float64 `json:"retry_after,omitempty"`
+	// Cause is the code that RateLimited stands in for, if waiting will not help.
+	Cause Code `json:"cause,omitempty"`
 }
 
 func (p *Problem) Error() string { return p.Message }

@@ -24,7 +24,17 @@ type Caller struct {
 	ws       *websocket.Conn
 	greeting greeting
 	origin   string
+	guard    Guard
 }
+
+// Roll is every relay's key, and the [Token.Hash] of every token that can still be used.
+type Roll struct {
+	Keys   map[uuid.UUID]ed25519.PublicKey
+	Tokens map[string]bool
+}
+
+// Guard runs lookUp, which checks what a caller has shown. It may ask screen first, which needs only memory.
+type Guard func(screen func(Roll) error, lookUp func() error) error
 
 // CheckProtocol refuses a request for any other version of the protocol.
 func CheckProtocol(r *http.Request) error {
@@ -36,12 +46,12 @@ func CheckProtocol(r *http.Request) error {
 
 // Accept upgrades a relay's request. origin is the Deployment's own. Both ends
 // will give up the link once it has been silent for that long.
-func Accept(w http.ResponseWriter, r *http.Request, deployment uuid.UUID, origin string, silence time.Duration) (*Caller, error) {
+func Accept(w http.ResponseWriter, r *http.Request, deployment uuid.UUID, origin string, silence time.Duration, guard Guard) (*Caller, error) {
 	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{Protocol}})
 	if err != nil {
 		return nil, err
 	}
-	return &Caller{ws, greeting{deployment, rand.Text(), silence.Milliseconds()}, origin}, nil
+	return &Caller{ws, greeting{deployment, rand.Text(), silence.Milliseconds()}, origin, guard}, nil
 }
 
 // Close ends the connection.
@@ -59,11 +69,13 @@ func (c *Caller) Authenticate(ctx context.Context, keyOf func(machine uuid.UUID)
 	if err := receive(ctx, c.ws, helloTimeout, &id); err != nil {
 		return err
 	}
-	key, err := keyOf(id.Machine)
-	if err != nil {
-		return err
-	}
-	return id.verify(key, c.greeting, c.origin)
+	return c.guard(func(roll Roll) error { return id.verify(roll.Keys[id.Machine], c.greeting, c.origin) }, func() error {
+		key, err := keyOf(id.Machine)
+		if err != nil {
+			return err
+		}
+		return id.verify(key, c.greeting, c.origin)
+	})
 }
 
 // Admit tells an authenticated relay that it is served.
@@ -76,11 +88,27 @@ func (c *Caller) open(ctx context.Context, v verdict) (*Link, error) {
 	return multiplex(c.ws, yamux.Client, c.greeting.silence())
 }
 
-// Token reads an enrolling relay's token.
-func (c *Caller) Token(ctx context.Context) (string, error) {
+var errNoSuchToken = problem.New(problem.Unauthenticated,
+	"That token is mistyped, used, expired or from another server. For a new one, choose Re-enroll on the page or run `owlmux-server machines reenroll NAME`.")
+
+// Redeem reads an enrolling relay's token, and hands it to use.
+func (c *Caller) Redeem(ctx context.Context, use func(Token) error) error {
 	var message tokenMessage
-	err := receive(ctx, c.ws, helloTimeout, &message)
-	return message.Token, err
+	if err := receive(ctx, c.ws, helloTimeout, &message); err != nil {
+		return err
+	}
+	token, malformed := ParseToken(message.Token)
+	return c.guard(func(roll Roll) error {
+		if malformed == nil && !roll.Tokens[string(token.Hash())] {
+			return errNoSuchToken
+		}
+		return malformed
+	}, func() error {
+		if malformed != nil {
+			return malformed
+		}
+		return use(token)
+	})
 }
 
 // Enroll makes the offer, and calls prove each time the relay says it is ready,

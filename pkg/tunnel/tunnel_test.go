@@ -66,7 +66,7 @@ func connect(t *testing.T, listener net.Listener) (*Link, <-chan error) {
 	public, key, _ := ed25519.GenerateKey(nil)
 	deployment, links := uuid.New(), make(chan *Link)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller := must(Accept(w, r, deployment, r.Host, longestSilence))
+		caller := must(Accept(w, r, deployment, r.Host, longestSilence, func(_ func(Roll) error, lookUp func() error) error { return lookUp() }))
 		err := errors.Join(CheckProtocol(r), caller.Authenticate(r.Context(), func(uuid.UUID) (ed25519.PublicKey, error) { return public, nil }))
 		links <- must(must(caller, err).Admit(context.Background()))
 	}))

@@ -8,19 +8,13 @@ package web
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"embed"
-	"fmt"
 	"net/http"
 	"path"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
-
-	"github.com/klauspost/compress/gzhttp"
 )
-
-//go:embed dist
-var bundle embed.FS
 
 // The page holds an API key and types into shells, so it runs only its own
 // files, talks only to its own origin and is never framed.
@@ -46,9 +40,10 @@ var contentTypes = map[string]string{
 
 // Handler serves the page at "/" and its files beside it. The page uses only
 // relative URLs, so a proxy may publish it under any path that ends in a slash.
-func Handler() http.Handler {
-	return gzhttp.GzipHandler(http.HandlerFunc(serveFile))
-}
+func Handler() http.Handler { return http.HandlerFunc(serveFile) }
+
+// acceptsGzip matches an Accept-Encoding that names it, unless with a weight of zero.
+var acceptsGzip = regexp.MustCompile(`(?i)(^|,)\s*gzip\s*($|,|;\s*q=[0.]*[1-9])`)
 
 func serveFile(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
@@ -60,8 +55,8 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 	if name == "" {
 		name = "index.html"
 	}
-	content, err := bundle.ReadFile("dist/" + name)
-	if err != nil {
+	prepare, found := files[name]
+	if !found {
 		http.NotFound(w, r)
 		return
 	}
@@ -71,14 +66,24 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
+	file := prepare()
+	content := file.plain
+	header.Set("Vary", "Accept-Encoding")
+	if len(file.gzipped) < len(content) && acceptsGzip.MatchString(r.Header.Get("Accept-Encoding")) {
+		content = file.gzipped
+		header.Set("Content-Encoding", "gzip")
+		header.Set("Content-Length", strconv.Itoa(len(content)))
+	}
+	// No file is large, and one request can ask for thousands of ranges.
+	r.Header.Del("Range")
+
 	header.Set("Content-Type", contentTypes[path.Ext(name)])
 	if strings.HasPrefix(name, "assets/") {
 		// These are named after their content.
 		header.Set("Cache-Control", "public, max-age=31536000, immutable")
 	} else {
 		header.Set("Cache-Control", "no-cache")
-		// Weak, because the compressed form shares it.
-		header.Set("ETag", fmt.Sprintf(`W/"%x"`, sha256.Sum256(content)))
+		header.Set("ETag", file.etag)
 	}
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }

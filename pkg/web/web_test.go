@@ -1,6 +1,8 @@
 package web
 
 import (
+	"compress/gzip"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -73,6 +75,23 @@ func TestFilesWithFixedNamesAreRevalidated(t *testing.T) {
 		if got := request("GET", path, "Accept-Encoding", "gzip", "If-None-Match", header.Get("ETag")).Code; got != http.StatusNotModified {
 			t.Errorf("%s unchanged: status %d", path, got)
 		}
+	}
+}
+
+func TestFilesAreCompressedOnlyOnceAndOnlyIfAccepted(t *testing.T) {
+	plain := request("GET", "/licenses.txt").Body.String()
+	for accepted, want := range map[string]bool{"gzip": true, "br, GZIP;q=0.5": true, "gzip;q=0.0, br": false, "x-gzip2": false} {
+		reply := request("GET", "/licenses.txt", "Accept-Encoding", accepted, "Range", "bytes=0-1,3-4")
+		got := reply.Body.Bytes()
+		if unzipped, err := gzip.NewReader(reply.Body); want && err == nil {
+			got, _ = io.ReadAll(unzipped)
+		}
+		if string(got) != plain || want != (reply.Header().Get("Content-Encoding") == "gzip") {
+			t.Errorf("%q: %d bytes, headers %v", accepted, len(got), reply.Header())
+		}
+	}
+	if &files["licenses.txt"]().gzipped[0] != &files["licenses.txt"]().gzipped[0] { //nolint:staticcheck // two calls
+		t.Error("it was compressed again")
 	}
 }
 
