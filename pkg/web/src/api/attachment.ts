@@ -90,7 +90,7 @@ export class Attachment {
   }
 
   private receiveText(frame: ServerFrame): void {
-    if (frame.type === "end") this.end(frame);
+    if (frame.type === "end") this.end({ ...frame, code: frame.cause ?? frame.code });
     else this.events.onFrame(frame);
   }
 

@@ -189,7 +189,7 @@ export class Client {
       throw noAnswer(method, status);
     }
     if (!reply?.code || !reply.message) throw noAnswer(method, status);
-    const error = new ApiError(reply.code, reply.message, reply.retry_after);
+    const error = new ApiError(reply.cause ?? reply.code, reply.message, reply.retry_after);
     if (error.code === "unauthenticated") this.onUnauthenticated?.(error);
     throw error;
   }

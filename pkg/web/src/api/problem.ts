@@ -6,12 +6,16 @@ export interface Problem {
   message: string;
   /** Seconds. */
   retry_after?: number;
+  /** The code that `rate_limited` stands in for, if waiting will not help. The page goes by this one. */
+  cause?: string;
   /** Only for the end of an attachment. */
   reason?: string;
   detail?: string;
 }
 
 export class ApiError extends Error implements Problem {
+  declare readonly cause?: string;
+
   constructor(
     readonly code: string,
     message: string,
