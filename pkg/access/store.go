@@ -31,7 +31,7 @@ var ErrUnknown = problem.New(problem.Unauthenticated,
 		"The server's own is its OWLMUX_API_KEY, or the file api-key in its data directory.")
 
 var errGone = map[string]error{
-	DevicePrefix:  problem.New(problem.Unauthenticated, "This device was signed out, or its login has expired. Sign in again."),
+	DevicePrefix:  problem.New(problem.Unauthenticated, "This device was signed out, its login has expired, or its key was revoked or replaced. Sign in again."),
 	pairingPrefix: problem.New(problem.Unauthenticated, "That code was used or withdrawn, or it has expired. Show a new one."),
 	linkPrefix:    problem.New(problem.Unauthenticated, "That link was revoked, has expired or is incomplete. Ask for a new one."),
 }

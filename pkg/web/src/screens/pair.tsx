@@ -35,7 +35,7 @@ export function Pair({ code }: { code: string }) {
               Sign this device in as <bdi>{owner.name}</bdi>?
             </h2>
             <p>
-              The key’s role is {owner.role}. Go on only if you have just asked for this code yourself.
+              Go on only if you have just asked for this code yourself.
               {current && ` It replaces your login as ${current}, and closes your tabs.`}
             </p>
           </>

@@ -61,7 +61,7 @@ export async function signIn(pasted: string, remember: boolean): Promise<void> {
   if (pairingCode.value !== undefined) return;
   const wrongKey = new ApiError(
     "unauthenticated",
-    "That is not this server’s API key, or it no longer works. Copy the whole key and try again.",
+    "That is not this server’s API key. Copy the whole key and try again.",
   );
   // Other characters cannot travel in a header, and fetch would fail as if the server were down.
   if (!/^[\x20-\x7e]+$/.test(key)) throw wrongKey;
@@ -69,7 +69,8 @@ export async function signIn(pasted: string, remember: boolean): Promise<void> {
     if (remember) await becomeDevice(key);
     else (await introduce({ key }))();
   } catch (error) {
-    throw isRefusal(error) ? wrongKey : error;
+    // Only the server knows whether a named key was disabled or has expired.
+    throw isRefusal(error) && !/owlk_/i.test(key) ? wrongKey : error;
   }
 }
 
@@ -111,7 +112,7 @@ export function signOut(): void {
 function resume(stored: RememberedDevice): void {
   const attempts = new Polled<void>(async (unwanted) => {
     const enter = await introduce({ device: stored.proof }, stored).catch((error) => {
-      if (isRefusal(error)) return () => expel(stored, whyRefused(asProblem(error), stored));
+      if (isRefusal(error)) return () => expel(stored, asProblem(error).message);
       throw error;
     });
     if (!unwanted.aborted) enter();
@@ -141,11 +142,11 @@ async function introduce(login: Login, as?: RememberedDevice): Promise<() => voi
     });
 }
 
+/** What the server says of an unknown key is for someone who has just typed it. */
 function whyRefused({ code, message }: Problem, as?: RememberedDevice): string {
-  if (code === "revoked") return message;
-  return as
-    ? "This device is no longer signed in: it was signed out or has expired, or its key no longer works. Sign in again."
-    : "The server no longer accepts your API key. Sign in again.";
+  return as || code === "revoked"
+    ? message
+    : "The server no longer accepts your API key. Sign in again, or ask an admin.";
 }
 
 function expel(as: RememberedDevice | undefined, reason: string): void {

@@ -55,6 +55,8 @@ const RESTORED: Problem = {
   message: "This tab was open when you left. Reattach to see its session.",
 };
 
+const PROMOTED: Problem = { code: "promoted", message: "Your key may now write, so this tab attaches afresh." };
+
 const utf8 = new TextDecoder();
 let lastTabId = 0;
 
@@ -105,6 +107,7 @@ export class Tab implements PaneOwner {
     () => this.viaLink || settings.reattach.value,
   );
   private readonly machineName = computed(() => this.owner.machineName?.(this.openedOn.id) ?? this.openedOn.name);
+  private readonly stopFollowingRole: () => void;
   private takeIfFree = false;
   /** We asked for control and have no answer yet. */
   private taking = false;
@@ -145,6 +148,13 @@ export class Tab implements PaneOwner {
       if (code === "forbidden") owner.doubtRole?.();
       this.taking = false;
       showToast(message);
+    });
+    // An attachment keeps the role that it began with. The server ends one that has too much, but not one with too little.
+    this.stopFollowingRole = this.mayWrite.subscribe((mayWrite) => {
+      if (!mayWrite || !this.attachment) return;
+      this.attachment.close();
+      this.detach(PROMOTED);
+      this.reattach();
     });
   }
 
@@ -316,6 +326,7 @@ export class Tab implements PaneOwner {
 
   dispose(): void {
     this.closed.value = true;
+    this.stopFollowingRole();
     this.attempts.stop();
     this.attachment?.close();
     for (const pane of this.panes.values()) pane.dispose();

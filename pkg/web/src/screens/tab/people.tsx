@@ -26,14 +26,18 @@ export function People({ tab }: { tab: Tab }) {
       <button
         type="button"
         class="button quiet small people"
-        aria-label={`Also watching: ${names || "nobody"}`}
         aria-haspopup="dialog"
         title="Who is watching"
         onClick={() => setOpen(true)}
       >
         <Icon name="eye" />
-        <span class="name names">{names}</span>
-        <span class="heads">{heads}</span>
+        <span class="visually-hidden">Also watching: {names}</span>
+        <span class="name names" aria-hidden="true">
+          {names}
+        </span>
+        <span class="heads" aria-hidden="true">
+          {heads}
+        </span>
       </button>
       {open && (
         <Dialog title="Who is watching" dismissible onClose={close}>
