@@ -19,13 +19,14 @@ import (
 )
 
 // NewSSHD starts a real sshd for this account, with a new host key and nothing authorized.
-func NewSSHD(t testing.TB) *embedded.SSHD {
+// edits are old and new texts of its configuration, in turn.
+func NewSSHD(t testing.TB, edits ...string) *embedded.SSHD {
 	dir := Must(embedded.OpenDir(TempDir(t)))(t)
 	sshd := Must(dir.StartSSHD(zerolog.Nop()))(t)
 	// The real account's start-up files stay out: pyenv's, for one, makes logins wait on each other for up to a minute.
 	config := filepath.Join(dir.Path(), "sshd", "sshd_config")
 	text := strings.Replace(string(Must(os.ReadFile(config))(t)), strconv.Quote("HOME="+os.Getenv("HOME")), strconv.Quote("HOME="+TempDir(t)), 1)
-	Check(t, os.WriteFile(config, []byte(text), 0o600))
+	Check(t, os.WriteFile(config, []byte(strings.NewReplacer(edits...).Replace(text)), 0o600))
 	t.Cleanup(func() {
 		_ = sshd.Stop()
 		_ = dir.Close()

@@ -14,6 +14,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
@@ -46,6 +47,7 @@ type View struct {
 	Pongs          int
 	Done           int
 	End            *problem.Problem
+	Ending         attachments.Ending
 	Closed         bool
 	// Pictures holds, for each pane, every snapshot with the output that followed it.
 	Pictures map[string][]*Picture
@@ -142,7 +144,7 @@ func (v *View) takeEvent(frame []byte) {
 	case "refused":
 		v.Refusals = append(v.Refusals, event.Code)
 	case "end":
-		v.End = event.Problem
+		v.End, v.Ending = event.Problem, attachments.Ending{Reason: event.Reason, Detail: event.Detail}
 	case "keys":
 		v.Keys = event.Keys
 	case "done":
