@@ -13,6 +13,40 @@ ALTER TABLE machines
     ADD disabled boolean NOT NULL DEFAULT false,
     ADD max_attachments integer NOT NULL DEFAULT 0,
     ALTER credential_id DROP NOT NULL;
+CREATE INDEX machines_credential ON machines (credential_id);
+
+-- replaced_by is set from the start of a rotation until the credential is retired.
+ALTER TABLE credentials ADD replaced_by uuid REFERENCES credentials ON DELETE SET NULL;
+CREATE UNIQUE INDEX credentials_name ON credentials (lower(name));
+
+-- A rotation of the secret holds the same lock, so no node gets a lease with the old one.
+-- +goose StatementBegin
+CREATE FUNCTION grant_lease(incarnation uuid, ttl interval, node uuid, node_name text, address text, node_settings jsonb, schema_version bigint,
+    node_secret_check bytea, OUT outcome text, OUT other_name text, OUT other_settings jsonb, OUT wait interval) LANGUAGE plpgsql AS $$
+DECLARE
+    stored bytea;
+BEGIN
+    SELECT secret_check INTO stored FROM deployment FOR UPDATE;
+    IF stored <> node_secret_check THEN
+        outcome := 'secret';
+        RETURN;
+    END IF;
+    SELECT * INTO outcome, other_name, other_settings, wait FROM grant_lease(incarnation, ttl, node, node_name, address, node_settings, schema_version);
+END $$;
+-- +goose StatementEnd
+
+-- vacated_at also says when a rebind or an enable gave the relay cause to
+-- connect, so a release keeps it. Only a claim clears it.
+-- +goose StatementBegin
+CREATE OR REPLACE FUNCTION release_route(machine uuid, conn uuid) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM FROM routes WHERE machine_id = machine FOR UPDATE;
+    UPDATE routes r SET owner = NULL, connection = NULL, vacated_at = greatest(r.vacated_at, (
+            SELECT clock_timestamp() FROM incarnations i JOIN nodes n ON n.id = i.node_id WHERE i.id = r.owner AND n.orders <> 'serve'))
+        WHERE machine_id = machine AND connection = conn;
+    DELETE FROM withdrawals WHERE connection = conn;
+END $$;
+-- +goose StatementEnd
 
 CREATE TABLE limits (
     only_row        boolean PRIMARY KEY DEFAULT true CHECK (only_row),

@@ -33,7 +33,7 @@ func TestSchema1OpensWholeOnceItsNodesAreGone(t *testing.T) {
 	rig.Must(pool.Exec(ctx, string(rig.Must(os.ReadFile("testdata/schema1.sql"))(t))))(t)
 	stored := func() (rows string) {
 		rig.Check(t, pool.QueryRow(ctx, `
-			SELECT string_agg(concat(m, r.revision, '/', r.epoch), ' ' ORDER BY m.name) FROM machines m JOIN routes r ON r.machine_id = m.id`).Scan(&rows))
+			SELECT string_agg(concat((m.id, m.name, m.account, m.tmux_socket, m.tmux_path, m.credential_id, m.state, m.token_hash, m.relay_key, m.host_key), r.revision, '/', r.epoch), ' ' ORDER BY m.name) FROM machines m JOIN routes r ON r.machine_id = m.id`).Scan(&rows))
 		return rows
 	}
 	before := stored()
@@ -45,9 +45,9 @@ func TestSchema1OpensWholeOnceItsNodesAreGone(t *testing.T) {
 	rig.WantEqual(t, "Machines and routes", stored(), before)
 
 	c := rig.Must(catalog.Open(ctx, pool, rig.Must(keyring.New("the-secret-of-the-schema-1-fixture"))(t)))(t)
-	access := rig.Must(c.ActiveAccess(ctx, rig.Must(c.Machine(ctx, "desk"))(t).ID))(t)
-	decrypted := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(rig.Must(c.Signer(access.Credential))(t).PublicKey())))
-	rig.WantEqual(t, "the credential is the authorized one", strings.Contains(rig.Must(access.Credential.AuthorizedKey())(t), decrypted), true)
+	access := rig.Must(c.Access(ctx, rig.Must(c.Machine(ctx, "desk"))(t).ID))(t)
+	decrypted := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(rig.Must(c.Signer(access.Key))(t).PublicKey())))
+	rig.WantEqual(t, "the credential is the authorized one", strings.Contains(rig.Must(access.Key.AuthorizedKey())(t), decrypted), true)
 
 	ledger, incarnation := rig.Must(ownership.NewPostgres(ctx, pool))(t), uuid.New()
 	defer ledger.Close()

@@ -13,7 +13,7 @@ import (
 // named leaves the outcome unknown.
 type Ledger interface {
 	// Grant returns [ErrDraining] or [ErrDismissed] for a node that an operator
-	// took out, and [ErrSchema] or a [*MismatchError] for one that does not fit.
+	// took out, and [ErrSchema], [ErrSecret] or a [*MismatchError] for one that does not fit.
 	Grant(ctx context.Context, incarnation uuid.UUID, node Member, ttl time.Duration) error
 	// Renew returns [ErrExpired] for a lease that is over, or [ErrDismissed].
 	Renew(ctx context.Context, incarnation uuid.UUID, ttl time.Duration) (News, error)
@@ -47,6 +47,7 @@ var (
 	ErrDraining  = errors.New("the node is being drained")
 	ErrDismissed = errors.New("an operator fenced the node")
 	ErrSchema    = errors.New("another build of OwlMux has migrated the database; run that build here too")
+	ErrSecret    = errors.New("the secret has been rotated; start this node with the new OWLMUX_SECRET")
 )
 
 // HeldError says that another connection has the Machine, for at most Wait

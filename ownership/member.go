@@ -18,6 +18,8 @@ type Member struct {
 	// PeerAddress is where other nodes reach it, if they can.
 	PeerAddress string
 	Schema      int64
+	// SecretCheck must be the Deployment's.
+	SecretCheck []byte
 	Settings    Settings
 }
 

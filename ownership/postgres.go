@@ -44,6 +44,8 @@ func refusal(outcome string) error {
 		return ErrExpired
 	case "schema":
 		return ErrSchema
+	case "secret":
+		return ErrSecret
 	case string(Drain):
 		return ErrDraining
 	case string(Fence), string(Gone):
@@ -65,8 +67,8 @@ func (p *Postgres) onLease(ctx context.Context, sql string, args []any, results 
 func (p *Postgres) Grant(ctx context.Context, incarnation uuid.UUID, node Member, ttl time.Duration) error {
 	var outcome string
 	other := MismatchError{Ours: node.Settings}
-	err := p.onLease(ctx, `SELECT outcome, coalesce(other_name, ''), other_settings, coalesce(wait, '0') FROM grant_lease($1, $2, $3, $4, $5, $6, $7)`,
-		[]any{incarnation, ttl, node.ID, node.Name, node.PeerAddress, node.Settings, node.Schema}, &outcome, &other.Node, &other.Theirs, &other.Wait)
+	err := p.onLease(ctx, `SELECT outcome, coalesce(other_name, ''), other_settings, coalesce(wait, '0') FROM grant_lease($1, $2, $3, $4, $5, $6, $7, $8)`,
+		[]any{incarnation, ttl, node.ID, node.Name, node.PeerAddress, node.Settings, node.Schema, node.SecretCheck}, &outcome, &other.Node, &other.Theirs, &other.Wait)
 	switch {
 	case err != nil, outcome == string(serve):
 		return err

@@ -24,9 +24,11 @@ const (
 	Gone Orders = "gone"
 )
 
+const giveOrders = `SELECT give_orders($1, $2)`
+
 // Order gives a node orders. Repeating it is harmless.
 func (p *Postgres) Order(ctx context.Context, node uuid.UUID, orders Orders) error {
-	_, err := p.pool.Exec(ctx, `SELECT give_orders($1, $2)`, node, orders)
+	_, err := p.pool.Exec(ctx, giveOrders, node, orders)
 	return err
 }
 

@@ -35,7 +35,15 @@ func (c enrollCommand) Run(ctx context.Context) error {
 		Server: c.Server, SSHD: c.SSHD, Dir: c.State, ExpectedHostKey: c.ExpectedHostKeySHA256,
 		Token: input.token,
 		Confirm: func(offer tunnel.Offer, fingerprint string, failure error) error {
-			if failure == nil {
+			question := "Press Enter when it is, to accept that host key and go on, or type no: "
+			switch {
+			case failure != nil:
+			case offer.AuthorizedKey == "":
+				fmt.Printf("\nEnrolling as %q, proxy-only. sshd's host key is %s\n\n"+
+					"Add no key of OwlMux's, and delete any line that ends in \"owlmux\" from this host's authorized_keys files.\n"+
+					"The server then cannot log in here, and people do so with their own SSH keys.\n\n", offer.Name, fingerprint)
+				question = "Press Enter to accept that host key and go on, or type no: "
+			default:
 				fmt.Printf("\nEnrolling as %q. sshd's host key is %s\n\nThis line must be in ~/.ssh/authorized_keys of the account %q:\n\n%s\n\n",
 					offer.Name, fingerprint, offer.Account, offer.AuthorizedKey)
 			}
@@ -46,7 +54,7 @@ func (c enrollCommand) Run(ctx context.Context) error {
 				fmt.Printf("\n%s\n\n", failure)
 				return input.confirm("Fix that and press Enter to try again, or type no: ")
 			}
-			return input.confirm("Press Enter when it is, to accept that host key and go on, or type no: ")
+			return input.confirm(question)
 		},
 	}.Enroll(ctx)
 	if err == nil {

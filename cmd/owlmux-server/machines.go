@@ -3,35 +3,85 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/catalog"
 )
 
+type machinesCommands struct {
+	Add      machinesAdd      `cmd:"" help:"Add a Machine, and print what enrolls it."`
+	List     machinesList     `cmd:"" help:"List the Machines."`
+	Rename   machinesRename   `cmd:"" help:"Rename a Machine. Nothing is disturbed."`
+	Disable  machinesDisable  `cmd:"" help:"End all access to a Machine until it is enabled. Its sessions keep running."`
+	Enable   machinesEnable   `cmd:"" help:"Let a disabled Machine's relay back in."`
+	Reenroll machinesReenroll `cmd:"" help:"Lock out a Machine's relay, forget its host key, and print a new token."`
+	Token    machinesToken    `cmd:"" help:"Print a new token for a Machine that has not finished enrolling."`
+	Rebind   machinesRebind   `cmd:"" help:"Give an online Machine another SSH credential, if that can log in."`
+	Limit    machinesLimit    `cmd:"" help:"Set how many attachments a Machine may have open."`
+	Remove   machinesRemove   `cmd:"" help:"Forget a Machine. Its sessions keep running."`
+}
+
 type machinesAdd struct {
 	Name       string `arg:"" help:"What to call the Machine."`
-	User       string `required:"" placeholder:"ACCOUNT" help:"The Unix account whose tmux to show."`
+	User       string `placeholder:"ACCOUNT" help:"The Unix account whose tmux to show. Needed unless --proxy-only."`
 	TmuxSocket string `placeholder:"PATH" help:"tmux's socket on the Machine, if not the default."`
 	Tmux       string `placeholder:"PATH" help:"The tmux binary on the Machine, if it is not found."`
+	Credential string `placeholder:"NAME" help:"The SSH credential, if not the default."`
+	ProxyOnly  bool   `help:"Authorize no key of the server's. The Machine is then reached only by \"proxy\"."`
 	connection
 	output
+}
+
+func (c machinesAdd) Validate() error {
+	if c.User == "" && !c.ProxyOnly {
+		return errors.New("missing flags: --user=ACCOUNT, or --proxy-only")
+	}
+	return nil
 }
 
 func (c machinesAdd) Run(ctx context.Context, client api.Client) error {
 	return invite(ctx, client, c.output, func() (catalog.Invitation, error) {
-		return client.AddMachine(ctx, catalog.Spec{Name: c.Name, User: c.User, TmuxSocket: c.TmuxSocket, Tmux: c.Tmux})
+		return client.AddMachine(ctx, catalog.Spec{
+			Name: c.Name, User: c.User, TmuxSocket: c.TmuxSocket, Tmux: c.Tmux, Credential: c.Credential, ProxyOnly: c.ProxyOnly,
+		})
 	})
 }
 
-type machinesReenroll struct {
+// namedMachine is a command on one Machine.
+type namedMachine struct {
 	Name string `arg:"" help:"The Machine."`
 	connection
+}
+
+// reinvitation is a command that gives a Machine a new token.
+type reinvitation struct {
+	namedMachine
+	User       string `placeholder:"ACCOUNT" help:"Change its Unix account."`
+	Credential string `placeholder:"NAME" help:"Change its SSH credential."`
+	ProxyOnly  *bool  `negatable:"" help:"Change whether it is proxy-only."`
 	output
 }
 
+func (c reinvitation) run(ctx context.Context, client api.Client, obtain func(context.Context, string, catalog.Login) (catalog.Invitation, error)) error {
+	return invite(ctx, client, c.output, func() (catalog.Invitation, error) {
+		return obtain(ctx, c.Name, catalog.Login{User: c.User, Credential: c.Credential, ProxyOnly: c.ProxyOnly})
+	})
+}
+
+type machinesReenroll struct{ reinvitation }
+
 func (c machinesReenroll) Run(ctx context.Context, client api.Client) error {
-	return invite(ctx, client, c.output, func() (catalog.Invitation, error) { return client.Reenroll(ctx, c.Name) })
+	return c.run(ctx, client, client.ReenrollWith)
+}
+
+type machinesToken struct{ reinvitation }
+
+func (c machinesToken) Run(ctx context.Context, client api.Client) error {
+	return c.run(ctx, client, client.ReissueToken)
 }
 
 func invite(ctx context.Context, client api.Client, o output, obtain func() (catalog.Invitation, error)) error {
@@ -47,16 +97,21 @@ func invite(ctx context.Context, client api.Client, o output, obtain func() (cat
 	if err := printInvitation(o, invitation, server); err != nil {
 		return err
 	}
+	if invitation.Disabled {
+		fmt.Fprintf(os.Stderr, "The Machine is disabled, so the token works only after: owlmux-server machines enable %s\n", shellWord(invitation.Name))
+	}
 	return awaitOwner(ctx, client, invitation.PendingOn)
 }
 
 // printInvitation prints steps for a person, and JSON for anything else.
 func printInvitation(o output, invitation catalog.Invitation, server string) error {
+	keyStep := "Add this line to the account's ~/.ssh/authorized_keys:\n\n     " + invitation.AuthorizedKey
+	if invitation.AuthorizedKey == "" {
+		keyStep = "Authorize your own SSH key there, and none of OwlMux's: delete any line\n     that ends in \"owlmux\" from ~/.ssh/authorized_keys."
+	}
 	return o.printOnce(invitation, `On %s:
 
-  1. Add this line to the account's ~/.ssh/authorized_keys:
-
-     %s
+  1. %s
 
   2. Run:
 
@@ -66,21 +121,65 @@ func printInvitation(o output, invitation catalog.Invitation, server string) err
 
      %s
 
-`, invitation.Name, invitation.AuthorizedKey, shellWord(server),
-		invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token)
+`, invitation.Name, keyStep, shellWord(server), invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token)
 }
 
-type machinesRemove struct {
-	Name string `arg:"" help:"The Machine."`
-	connection
-}
-
-func (c machinesRemove) Run(ctx context.Context, client api.Client) error {
-	removal, err := client.RemoveMachine(ctx, c.Name)
+// withdraw returns once no node has access under the old terms.
+func (c namedMachine) withdraw(ctx context.Context, client api.Client, do func(context.Context, string) (api.Removal, error)) error {
+	removal, err := do(ctx, c.Name)
 	if err != nil {
 		return err
 	}
 	return awaitOwner(ctx, client, removal.PendingOn)
+}
+
+type machinesRemove struct{ namedMachine }
+
+func (c machinesRemove) Run(ctx context.Context, client api.Client) error {
+	return c.withdraw(ctx, client, client.RemoveMachine)
+}
+
+type machinesDisable struct{ namedMachine }
+
+func (c machinesDisable) Run(ctx context.Context, client api.Client) error {
+	return c.withdraw(ctx, client, client.DisableMachine)
+}
+
+type machinesEnable struct{ namedMachine }
+
+func (c machinesEnable) Run(ctx context.Context, client api.Client) error {
+	return client.EnableMachine(ctx, c.Name)
+}
+
+type machinesRebind struct {
+	namedMachine
+	Credential string `arg:"" help:"The credential, whose line is in the Machine's authorized_keys already."`
+}
+
+func (c machinesRebind) Run(ctx context.Context, client api.Client) error {
+	return c.withdraw(ctx, client, func(ctx context.Context, machine string) (api.Removal, error) {
+		return client.Rebind(ctx, machine, c.Credential)
+	})
+}
+
+type machinesRename struct {
+	namedMachine
+	New string `arg:"" help:"Its new name."`
+}
+
+func (c machinesRename) Run(ctx context.Context, client api.Client) error {
+	_, err := client.EditMachine(ctx, c.Name, catalog.Edit{Name: &c.New})
+	return err
+}
+
+type machinesLimit struct {
+	namedMachine
+	Attachments int64 `arg:"" help:"How many. 0 is the Deployment's limit."`
+}
+
+func (c machinesLimit) Run(ctx context.Context, client api.Client) error {
+	_, err := client.EditMachine(ctx, c.Name, catalog.Edit{MaxAttachments: &c.Attachments})
+	return err
 }
 
 type machinesList struct {
@@ -93,7 +192,11 @@ func (c machinesList) Run(ctx context.Context, client api.Client) error {
 	if err != nil {
 		return err
 	}
-	return printList(c.output, machines, "NAME\tUSER\tSTATE\tONLINE\tOWNER\tEPOCH", func(m catalog.Machine) []any {
-		return []any{m.Name, m.User, m.State, yesNo(m.Online), cmp.Or(m.Owner, "-"), m.Epoch}
+	return printList(c.output, machines, "NAME\tUSER\tSTATE\tONLINE\tOWNER\tEPOCH\tLIMIT\tCREDENTIAL", func(m catalog.Machine) []any {
+		var limit any = "-"
+		if m.MaxAttachments > 0 {
+			limit = m.MaxAttachments
+		}
+		return []any{m.Name, cmp.Or(m.User, "-"), m.State, yesNo(m.Online), cmp.Or(m.Owner, "-"), m.Epoch, limit, cmp.Or(m.Credential, "(proxy-only)")}
 	})
 }

@@ -1,5 +1,5 @@
 // Command owlmux-server is an OwlMux node, and the operator's commands. It owns
-// the command line only; every command but serve goes through the HTTP API.
+// the command line only; every command but serve and secret goes through the HTTP API.
 package main
 
 import (
@@ -17,13 +17,11 @@ import (
 type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
-	Serve    serveCommand `cmd:"" help:"Run a node."`
-	Machines struct {
-		Add      machinesAdd      `cmd:"" help:"Add a Machine, and print what enrolls it."`
-		List     machinesList     `cmd:"" help:"List the Machines."`
-		Reenroll machinesReenroll `cmd:"" help:"Lock out a Machine's relay, and print a new token."`
-		Remove   machinesRemove   `cmd:"" help:"Forget a Machine. Its sessions keep running."`
-	} `cmd:"" help:"Manage Machines."`
+	Serve       serveCommand        `cmd:"" help:"Run a node."`
+	Machines    machinesCommands    `cmd:"" help:"Manage Machines."`
+	Credentials credentialsCommands `cmd:"" help:"Manage the SSH keys that the server logs in with."`
+	Secret      secretCommands      `cmd:"" help:"Rotate the Deployment secret."`
+
 	Nodes struct {
 		List nodesList `cmd:"" help:"List the nodes."`
 	} `cmd:"" help:"Look at the nodes."`

@@ -13,13 +13,14 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/attention"
+	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
 )
 
 const machinesAtOnce = 16
 
 type overviewCommand struct {
-	Machines []string `arg:"" optional:"" name:"machine" help:"The Machines. Without any, all."`
+	Machines []string `arg:"" optional:"" name:"machine" help:"The Machines. Without any, all but the disabled and the proxy-only."`
 	connection
 	output
 }
@@ -39,7 +40,9 @@ func (c overviewCommand) Run(ctx context.Context, client api.Client) error {
 			return err
 		}
 		for _, machine := range machines {
-			names = append(names, machine.Name)
+			if machine.State != catalog.Disabled && !machine.ProxyOnly {
+				names = append(names, machine.Name)
+			}
 		}
 	}
 	overviews := make([]machineOverview, len(names))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/version"
@@ -51,8 +51,19 @@ func (s *Server) endpoints() map[string]endpoint {
 
 		"GET /api/v1/machines":                    {access.Read, anyLeased, http.StatusOK, maxJSON, machines},
 		"POST /api/v1/machines":                   {access.Administer, anyLeased, http.StatusCreated, maxJSON, addMachine},
-		"POST /api/v1/machines/{target}/reenroll": {access.Manage, ownerIfReachable, http.StatusCreated, maxJSON, reenroll},
-		"DELETE /api/v1/machines/{target}":        {access.Manage, ownerIfReachable, http.StatusAccepted, maxJSON, removeMachine},
+		"PATCH /api/v1/machines/{target}":         {access.Administer, anyLeased, http.StatusOK, maxJSON, editMachine},
+		"POST /api/v1/machines/{target}/disable":  {access.Manage, ownerIfReachable, http.StatusAccepted, maxJSON, withdraw(catalog.Disabling())},
+		"POST /api/v1/machines/{target}/enable":   {access.Manage, anyLeased, http.StatusNoContent, maxJSON, enableMachine},
+		"POST /api/v1/machines/{target}/reenroll": {access.Manage, ownerIfReachable, http.StatusCreated, maxJSON, invite((*fleet.Fleet).Reenroll)},
+		"POST /api/v1/machines/{target}/token":    {access.Manage, anyLeased, http.StatusCreated, maxJSON, invite((*fleet.Fleet).Reissue)},
+		"POST /api/v1/machines/{target}/rebind":   {access.Administer, owner, http.StatusAccepted, maxJSON, rebind},
+		"DELETE /api/v1/machines/{target}":        {access.Manage, ownerIfReachable, http.StatusAccepted, maxJSON, withdraw(catalog.Removal())},
+
+		"GET /api/v1/credentials":                  {access.Administer, anyLeased, http.StatusOK, maxJSON, credentials},
+		"POST /api/v1/credentials":                 {access.Administer, anyLeased, http.StatusCreated, maxJSON, addCredential},
+		"PATCH /api/v1/credentials/{target}":       {access.Administer, anyLeased, http.StatusOK, maxJSON, editCredential},
+		"POST /api/v1/credentials/{target}/rotate": {access.Administer, anyLeased, http.StatusOK, maxJSON, rotateCredential},
+		"DELETE /api/v1/credentials/{target}":      {access.Administer, anyLeased, http.StatusNoContent, maxJSON, retireCredential},
 
 		"GET /api/v1/machines/{target}/overview":   {access.Read, owner, http.StatusOK, maxJSON, overview},
 		"GET /api/v1/machines/{target}/sessions":   {access.Read, owner, http.StatusOK, maxJSON, sessions},
@@ -97,30 +108,7 @@ func (s *Server) deployment(_ context.Context, c call) (any, error) {
 func nodes(ctx context.Context, c call) (any, error) { return c.fleet.Ledger.Nodes(ctx) }
 
 func order(orders ownership.Orders) handler {
-	return func(ctx context.Context, c call) (any, error) { return c.fleet.Order(ctx, c.Target, orders) }
-}
-
-func machines(ctx context.Context, c call) (any, error) {
-	all, err := c.fleet.Catalog.Machines(ctx)
-	return slices.DeleteFunc(all, func(m catalog.Machine) bool { return !c.Caller.May(access.Read, access.On(m.ID)) }), err
-}
-
-func addMachine(ctx context.Context, c call) (any, error) {
-	var spec catalog.Spec
-	if err := c.decode(&spec); err != nil {
-		return nil, err
-	}
-	return c.fleet.Catalog.Add(ctx, spec)
-}
-
-func reenroll(ctx context.Context, c call) (any, error) { return c.fleet.Reenroll(ctx, c.Target) }
-
-func removeMachine(ctx context.Context, c call) (any, error) {
-	pendingOn, err := c.fleet.Remove(ctx, c.Target)
-	if pendingOn == "" {
-		return nil, err
-	}
-	return Removal{pendingOn}, nil
+	return func(ctx context.Context, c call) (any, error) { return c.fleet.Order(ctx, c.by(), c.Target, orders) }
 }
 
 func sessions(ctx context.Context, c call) (any, error) { return c.machine.Sessions(ctx) }

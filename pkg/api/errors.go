@@ -57,6 +57,8 @@ var statusOf = map[problem.Code]int{
 	problem.TooLarge:               http.StatusRequestEntityTooLarge,
 	problem.NotFound:               http.StatusNotFound,
 	problem.Conflict:               http.StatusConflict,
+	problem.Disabled:               http.StatusConflict,
+	problem.ProxyOnly:              http.StatusConflict,
 	problem.ControlHeld:            http.StatusConflict,
 	problem.Unreachable:            http.StatusServiceUnavailable,
 	problem.TemporarilyUnavailable: http.StatusServiceUnavailable,

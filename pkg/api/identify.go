@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	maxReason = 500
 	// recheckEvery is how long a request goes on without its caller being checked again.
 	recheckEvery = 500 * time.Millisecond
 )
@@ -116,10 +115,7 @@ func parseReason(header string) (string, error) {
 	if err != nil {
 		reason = header
 	}
-	if reason = strings.Join(strings.Fields(reason), " "); reason != "" && !problem.IsText(reason, maxReason) {
-		return "", problem.New(problem.Invalid, "A reason takes up to %d characters of plain text, so nothing was done. Shorten it.", maxReason)
-	}
-	return reason, nil
+	return audit.CleanReason(reason)
 }
 
 // whileStanding ends a request's context once its caller's access has changed. A

@@ -12,7 +12,7 @@ import (
 )
 
 // relay hands a relay's connection to serve, with its socket already under the lease's check.
-func (s *Server) relay(serve func(*fleet.Fleet, *tunnel.Caller, *ownership.Socket) error) http.HandlerFunc {
+func (s *Server) relay(serve func(_ *fleet.Fleet, _ *tunnel.Caller, _ *ownership.Socket, address string) error) http.HandlerFunc {
 	roll := throttle.NewRoll(func(ctx context.Context) (tunnel.Roll, error) {
 		f, _ := s.Fleet()
 		return f.Catalog.RelayRoll(ctx)
@@ -43,7 +43,7 @@ func (s *Server) relay(serve func(*fleet.Fleet, *tunnel.Caller, *ownership.Socke
 			return // Accept has answered
 		}
 		defer caller.Close()
-		if err := serve(f, caller, socket); err != nil {
+		if err := serve(f, caller, socket, attempt.From.String()); err != nil {
 			refusal := s.explain(err)
 			log.Debug().Stringer("address", attempt.From).Str("code", string(refusal.Code)).Msg("relay refused")
 			caller.Refuse(r.Context(), refusal)

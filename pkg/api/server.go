@@ -75,9 +75,11 @@ func (s *Server) routes() map[string]http.Handler {
 		}),
 
 		// These, and the streams, authenticate within their own protocols.
-		"GET " + tunnel.ServePath: s.relay((*fleet.Fleet).Serve),
-		"GET " + tunnel.EnrollPath: s.relay(func(f *fleet.Fleet, caller *tunnel.Caller, _ *ownership.Socket) error {
-			return f.Enroll(caller, s.explain)
+		"GET " + tunnel.ServePath: s.relay(func(f *fleet.Fleet, caller *tunnel.Caller, socket *ownership.Socket, _ string) error {
+			return f.Serve(caller, socket)
+		}),
+		"GET " + tunnel.EnrollPath: s.relay(func(f *fleet.Fleet, caller *tunnel.Caller, _ *ownership.Socket, address string) error {
+			return f.Enroll(caller, address, s.explain)
 		}),
 	}
 	for name := range streams {

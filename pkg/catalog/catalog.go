@@ -5,22 +5,18 @@ package catalog
 import (
 	"bytes"
 	"context"
-	"crypto/ed25519"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"golang.org/x/crypto/ssh"
 
 	"github.com/owlmux/owlmux/migrations"
 	"github.com/owlmux/owlmux/pkg/keyring"
 )
 
 // ErrWrongSecret says that the database was set up with another secret.
-var ErrWrongSecret = errors.New("the secret is not the one that this database was created with")
+var ErrWrongSecret = errors.New("the secret is not the one that this database was created with, or last rotated to")
 
 // Catalog is one Deployment's records.
 type Catalog struct {
@@ -31,14 +27,20 @@ type Catalog struct {
 	keys *keyring.Keyring
 }
 
+type querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
 // CheckSecret is for before a migration, so it takes a database of any schema, or none.
 func CheckSecret(ctx context.Context, pool *pgxpool.Pool, keys *keyring.Keyring) error {
 	var differs bool
-	err := pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM deployment WHERE secret_check <> $1)`, keys.Check()).Scan(&differs)
+	// The lock waits for the outcome of a rotation that is under way.
+	err := pool.QueryRow(ctx, `SELECT secret_check <> $1 FROM deployment FOR SHARE`, keys.Check()).Scan(&differs)
 	switch {
 	case differs:
 		return ErrWrongSecret
-	case migrations.IsMissing(err):
+	case migrations.IsMissing(err), errors.Is(err, pgx.ErrNoRows):
 		return nil
 	}
 	return err
@@ -62,43 +64,8 @@ func Open(ctx context.Context, pool *pgxpool.Pool, keys *keyring.Keyring) (*Cata
 		if created.RowsAffected() == 0 {
 			return nil
 		}
-		return c.createDefaultCredential(ctx, tx)
+		_, err = c.generate(ctx, tx, new(firstCredential), "", true)
+		return err
 	})
 	return c, err
-}
-
-func (c *Catalog) createDefaultCredential(ctx context.Context, tx pgx.Tx) error {
-	public, private, err := ed25519.GenerateKey(nil)
-	if err != nil {
-		return err
-	}
-	id := uuid.New()
-	_, err = tx.Exec(ctx, `INSERT INTO credentials (id, name, is_default, public_key, sealed_key) VALUES ($1, 'default', true, $2, $3)`,
-		id, []byte(public), c.keys.Seal(private.Seed(), id[:]))
-	return err
-}
-
-// Credential is an SSH key that only the server holds.
-type Credential struct {
-	id             uuid.UUID
-	public, sealed []byte
-}
-
-// AuthorizedKey is the line for authorized_keys. It allows commands through the
-// relay, and no forwarding or terminal.
-func (c Credential) AuthorizedKey() (string, error) {
-	key, err := ssh.NewPublicKey(ed25519.PublicKey(c.public))
-	if err != nil {
-		return "", err
-	}
-	return `restrict,from="127.0.0.0/8,::1" ` + strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key))) + " owlmux", nil
-}
-
-// Signer decrypts a credential.
-func (c *Catalog) Signer(credential Credential) (ssh.Signer, error) {
-	seed, err := c.keys.Open(credential.sealed, credential.id[:])
-	if err != nil {
-		return nil, fmt.Errorf("cannot decrypt credential %s: %w", credential.id, err)
-	}
-	return ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(seed))
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/attachments"
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
 )
 
@@ -21,6 +23,8 @@ const (
 	Pending   State = "pending"
 	Verifying State = "verifying"
 	Active    State = "active"
+	// Disabled hides any of the others, which enabling brings back.
+	Disabled State = "disabled"
 )
 
 // Machine is a Machine as users see it.
@@ -32,21 +36,29 @@ type Machine struct {
 	Online bool      `json:"online"`
 	Owner  string    `json:"owner"`
 	Epoch  int64     `json:"epoch"`
+	// Enrolled says that it is active, or will be when it is enabled.
+	Enrolled bool `json:"enrolled"`
+	// Credential is a name, and empty if it is proxy-only.
+	Credential string `json:"credential"`
+	ProxyOnly  bool   `json:"proxy_only"`
+	// MaxAttachments is 0 for the Deployment's limit.
+	MaxAttachments int64 `json:"max_attachments"`
 	// PendingOn names an owner that has yet to confirm that access was withdrawn.
 	PendingOn string `json:"pending_on,omitempty"`
-	// Moving says that it has just lost its node, so that its relay is on the way to another.
+	// Moving says that it has just lost its node, or was rebound or enabled, so that its relay is on its way.
 	Moving bool `json:"-"`
 	// Holder is set while the Machine is online.
 	ownership.Holder `json:"-"`
 }
 
 const (
-	withOwner = `machines m JOIN routes r ON r.machine_id = m.id
+	withOwner = `machines m JOIN routes r ON r.machine_id = m.id LEFT JOIN credentials c ON c.id = m.credential_id
 		LEFT JOIN incarnations i ON i.id = r.owner
 		LEFT JOIN nodes n ON n.id = i.node_id AND i.expires_at > now()`
-	machineColumns = `m.id, m.name, m.account, m.state, n.id IS NOT NULL, coalesce(n.name, ''), r.epoch,
+	machineColumns = `m.id, m.name, m.account, CASE WHEN m.disabled THEN 'disabled' ELSE m.state END, n.id IS NOT NULL, coalesce(n.name, ''), r.epoch,
+		m.state = 'active', coalesce(c.name, ''), c.id IS NULL, m.max_attachments,
 		coalesce((SELECT n.name FROM withdrawals WHERE connection = r.connection), ''),
-		n.id IS NULL AND coalesce(i.expires_at, r.vacated_at, '-infinity') > now() - interval '5 s',
+		greatest(CASE WHEN n.id IS NULL THEN i.expires_at END, r.vacated_at, '-infinity') > now() - interval '5 s',
 		i.id, coalesce(n.peer_address, ''), coalesce(i.expires_at - now(), '0')`
 )
 
@@ -58,64 +70,129 @@ func (c *Catalog) Machines(ctx context.Context) ([]Machine, error) {
 
 // Machine finds a Machine by its id, or its name in any case.
 func (c *Catalog) Machine(ctx context.Context, nameOrID string) (Machine, error) {
-	nameOrID = strings.TrimSpace(nameOrID)
-	if !isText(nameOrID, maxName) {
-		return Machine{}, notFound(nameOrID)
-	}
-	id, _ := uuid.Parse(nameOrID)
-	rows, _ := c.pool.Query(ctx, `SELECT `+machineColumns+` FROM `+withOwner+` WHERE m.id = $1 OR lower(m.name) = lower($2)`, id, nameOrID)
-	machine, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Machine])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = notFound(nameOrID)
-	}
-	return machine, err
+	return findMachine(ctx, c.pool, nameOrID)
 }
 
-func notFound(name string) error {
-	return problem.New(problem.NotFound, "There is no Machine %.80q. `owlmux-server machines list` shows them all.", name)
+func findMachine(ctx context.Context, db querier, nameOrID string) (Machine, error) {
+	nameOrID = strings.TrimSpace(nameOrID)
+	if !problem.IsText(nameOrID, maxName) {
+		return Machine{}, problem.NoMachine(nameOrID)
+	}
+	id, _ := uuid.Parse(nameOrID)
+	rows, _ := db.Query(ctx, `SELECT `+machineColumns+` FROM `+withOwner+` WHERE m.id = $1 OR lower(m.name) = lower($2)`, id, nameOrID)
+	machine, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Machine])
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = problem.NoMachine(nameOrID)
+	}
+	return machine, err
 }
 
 // Access is all that it takes to reach a Machine, as of one revision.
 type Access struct {
 	ownership.Route
 	Spec
-	Credential Credential
-	// The keys are set once the Machine is active.
+	Disabled bool
+	Key      Key
+	// These are set once the Machine has enrolled.
 	RelayKey ed25519.PublicKey
 	HostKey  []byte
+
+	state State
 }
 
-// ActiveAccess returns an active Machine's access, and for any other id one without keys.
-func (c *Catalog) ActiveAccess(ctx context.Context, id uuid.UUID) (Access, error) {
-	access, err := readAccess(ctx, c.pool, id, Active)
+// Access returns a Machine's access, and for any other id one without keys.
+func (c *Catalog) Access(ctx context.Context, id uuid.UUID) (Access, error) {
+	access, err := readAccess(ctx, c.pool, id)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Access{}, nil
 	}
 	return access, err
 }
 
-type querier interface {
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-}
-
-func readAccess(ctx context.Context, db querier, id uuid.UUID, state State) (a Access, err error) {
+func readAccess(ctx context.Context, db querier, id uuid.UUID) (a Access, err error) {
 	a.Machine = id
+	var key uuid.NullUUID
 	err = db.QueryRow(ctx, `
-		SELECT r.revision, m.name, m.account, m.tmux_socket, m.tmux_path, m.relay_key, m.host_key, c.id, c.public_key, c.sealed_key
-		FROM machines m JOIN routes r ON r.machine_id = m.id JOIN credentials c ON c.id = m.credential_id
-		WHERE m.id = $1 AND m.state = $2`, id, state).Scan(
-		&a.Revision, &a.Name, &a.User, &a.TmuxSocket, &a.Tmux, (*[]byte)(&a.RelayKey), &a.HostKey,
-		&a.Credential.id, &a.Credential.public, &a.Credential.sealed)
+		SELECT r.revision, m.name, m.account, m.tmux_socket, m.tmux_path, m.state, m.disabled, m.relay_key, m.host_key,
+			coalesce(c.name, ''), c.id, c.public_key, c.sealed_key
+		FROM machines m JOIN routes r ON r.machine_id = m.id LEFT JOIN credentials c ON c.id = m.credential_id WHERE m.id = $1`, id).Scan(
+		&a.Revision, &a.Name, &a.User, &a.TmuxSocket, &a.Tmux, &a.state, &a.Disabled, (*[]byte)(&a.RelayKey), &a.HostKey,
+		&a.Credential, &key, &a.Key.public, &a.Key.sealed)
+	a.Key.id, a.ProxyOnly = key.UUID, !key.Valid
 	return a, err
 }
 
-// Remove deletes a Machine, and names the node that had its claim.
-func (c *Catalog) Remove(ctx context.Context, id uuid.UUID) (owner string, err error) {
-	err = c.change(ctx, func(tx pgx.Tx) (err error) {
-		if owner, err = ownership.Revise(ctx, tx, id); err == nil {
-			_, err = tx.Exec(ctx, `DELETE FROM machines WHERE id = $1`, id)
+// changeMachine stores what do does to a Machine. No other change comes between its reading and do.
+func (c *Catalog) changeMachine(ctx context.Context, by audit.Actor, id uuid.UUID, do func(pgx.Tx, Access) (audit.Entry, error)) error {
+	return audit.Change(ctx, c.pool, by, func(tx pgx.Tx) (audit.Entry, error) {
+		old, err := readAccess(ctx, tx, id)
+		if errors.Is(err, pgx.ErrNoRows) {
+			err = problem.New(problem.NotFound, "That Machine has just been removed.")
 		}
-		return err
+		if err != nil {
+			return audit.Entry{}, err
+		}
+		entry, err := do(tx, old)
+		entry.Machine, entry.MachineName = id, old.Name
+		return entry, err
 	})
-	return owner, err
+}
+
+// Edit is a change that disturbs no attachment. What is left out stays as it is.
+type Edit struct {
+	Name           *string `json:"name,omitempty"`
+	MaxAttachments *int64  `json:"max_attachments,omitempty"`
+}
+
+// Edit renames a Machine, or limits the attachments that may be opened from now on.
+func (c *Catalog) Edit(ctx context.Context, by audit.Actor, nameOrID string, edit Edit) (machine Machine, err error) {
+	err = audit.Change(ctx, c.pool, by, func(tx pgx.Tx) (_ audit.Entry, err error) {
+		if machine, err = findMachine(ctx, tx, nameOrID); err != nil {
+			return audit.Entry{}, err
+		}
+		detail := map[string]any{}
+		entry := audit.Entry{Machine: machine.ID, Detail: detail}
+		if limit := edit.MaxAttachments; limit != nil && *limit != machine.MaxAttachments {
+			if err := attachments.CheckCount("max_attachments", limit, 0); err != nil {
+				return entry, err
+			}
+			entry.Action, detail["max_attachments"], machine.MaxAttachments = "machine.limit", *limit, *limit
+		}
+		if edit.Name != nil && strings.TrimSpace(*edit.Name) != machine.Name {
+			entry.Action, detail["old_name"] = "machine.rename", machine.Name
+			if machine.Name, err = freeMachineName(ctx, tx, *edit.Name, machine.ID); err != nil {
+				return entry, err
+			}
+		}
+		_, err = tx.Exec(ctx, `UPDATE machines SET name = $2, max_attachments = $3 WHERE id = $1`, machine.ID, machine.Name, machine.MaxAttachments)
+		return entry, err
+	})
+	return machine, err
+}
+
+func freeMachineName(ctx context.Context, tx pgx.Tx, name string, owner uuid.UUID) (string, error) {
+	name, err := cleanName("Machine", name)
+	if err != nil {
+		return "", err
+	}
+	var taken bool
+	err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM machines WHERE lower(name) = lower($1) AND id <> $2)`, name, owner).Scan(&taken)
+	if taken {
+		err = problem.New(problem.Conflict, "A Machine named %q exists already. Choose another name, or re-enroll that one for a new token.", name)
+	}
+	return name, err
+}
+
+// Enable undoes [Disabling].
+func (c *Catalog) Enable(ctx context.Context, by audit.Actor, nameOrID string) error {
+	return audit.Change(ctx, c.pool, by, func(tx pgx.Tx) (audit.Entry, error) {
+		machine, err := findMachine(ctx, tx, nameOrID)
+		if err != nil || machine.State != Disabled {
+			return audit.Entry{}, err
+		}
+		if err = ownership.Expect(ctx, tx, machine.ID); err == nil {
+			_, err = tx.Exec(ctx, `UPDATE machines SET disabled = false WHERE id = $1`, machine.ID)
+		}
+		return audit.Entry{Action: "machine.enable", Machine: machine.ID}, err
+	})
 }

@@ -1,16 +1,12 @@
 package catalog
 
 import (
-	"context"
 	"errors"
 	"io"
 	"net"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/owlmux/owlmux/pkg/problem"
 )
 
 // IsOutage reports whether a query failed because the database is away.
@@ -24,19 +20,4 @@ func IsOutage(err error) bool {
 	}
 	_, network := errors.AsType[net.Error](err)
 	return network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF)
-}
-
-// change runs a transaction. An error from COMMIT does not mean that it failed.
-func (c *Catalog) change(ctx context.Context, do func(pgx.Tx) error) error {
-	committing := false
-	err := pgx.BeginFunc(ctx, c.pool, func(tx pgx.Tx) error {
-		err := do(tx)
-		committing = err == nil
-		return err
-	})
-	if err != nil && committing {
-		return problem.New(problem.OperationAmbiguous,
-			"The database went away while the change was being stored, so it may or may not have been made. Check the list of Machines before you repeat it.")
-	}
-	return err
 }

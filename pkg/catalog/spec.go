@@ -1,9 +1,8 @@
 package catalog
 
 import (
+	"cmp"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -23,26 +22,56 @@ type Spec struct {
 	User       string `json:"user"`
 	TmuxSocket string `json:"tmux_socket,omitempty"`
 	Tmux       string `json:"tmux,omitempty"`
+	// Credential is empty for the default.
+	Credential string `json:"credential,omitempty"`
+	// ProxyOnly authorizes no key of the server's, and needs no User.
+	ProxyOnly bool `json:"proxy_only,omitempty"`
 }
 
-func (s Spec) clean() (Spec, error) {
-	s = Spec{strings.TrimSpace(s.Name), strings.TrimSpace(s.User), strings.TrimSpace(s.TmuxSocket), strings.TrimSpace(s.Tmux)}
-	// The name goes into URL paths, beside ids.
-	if !isText(s.Name, maxName) || strings.Trim(s.Name, "./") == "" || uuid.Validate(s.Name) == nil {
-		return s, problem.New(problem.Invalid,
-			"A Machine's name takes 1 to %d characters: no control characters, not only dots and slashes, and not a UUID.", maxName)
+// Login is how the server logs in to a Machine that enrolls anew. What is left out stays as it is.
+type Login struct {
+	User       string `json:"user,omitempty"`
+	Credential string `json:"credential,omitempty"`
+	ProxyOnly  *bool  `json:"proxy_only,omitempty"`
+}
+
+func (l Login) over(s Spec) Spec {
+	s.User = cmp.Or(strings.TrimSpace(l.User), s.User)
+	if l.ProxyOnly != nil && *l.ProxyOnly {
+		s.Credential, s.ProxyOnly = l.Credential, true
+	} else if l.ProxyOnly != nil || l.Credential != "" {
+		s.Credential, s.ProxyOnly = cmp.Or(l.Credential, s.Credential), false
 	}
-	if !isText(s.User, maxUser) || strings.ContainsAny(s.User, " :/") {
-		return s, problem.New(problem.Invalid, "Give the Unix account whose tmux you want, as `whoami` prints it on that Machine.")
+	return s
+}
+
+// cleanName is for names that go into URL paths, beside ids.
+func cleanName(of, name string) (string, error) {
+	name = strings.TrimSpace(name)
+	if !problem.IsText(name, maxName) || strings.Trim(name, "./") == "" || uuid.Validate(name) == nil {
+		return name, problem.New(problem.Invalid,
+			"A %s's name takes 1 to %d characters: no control characters, not only dots and slashes, and not a UUID.", of, maxName)
+	}
+	return name, nil
+}
+
+func (s Spec) clean() (_ Spec, err error) {
+	for _, field := range []*string{&s.User, &s.TmuxSocket, &s.Tmux, &s.Credential} {
+		*field = strings.TrimSpace(*field)
+	}
+	if s.Name, err = cleanName("Machine", s.Name); err != nil {
+		return s, err
+	}
+	if s.ProxyOnly && s.Credential != "" {
+		return s, problem.New(problem.Invalid, "A proxy-only Machine has no credential. Ask for one or the other.")
+	}
+	if needed := s.User != "" || !s.ProxyOnly; needed && (!problem.IsText(s.User, maxUser) || strings.ContainsAny(s.User, " :/")) {
+		return s, problem.New(problem.Invalid, "Give the Unix account whose tmux you want (--user), as `whoami` prints it on that Machine.")
 	}
 	for _, path := range []string{s.TmuxSocket, s.Tmux} {
-		if path != "" && (!isText(path, maxPath) || !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "~/")) {
+		if path != "" && (!problem.IsText(path, maxPath) || !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "~/")) {
 			return s, problem.New(problem.Invalid, "%.80q is not a full path of up to %d characters. Start it with / or ~/, or leave it out.", path, maxPath)
 		}
 	}
 	return s, nil
-}
-
-func isText(s string, limit int) bool {
-	return s != "" && utf8.ValidString(s) && utf8.RuneCountInString(s) <= limit && !strings.ContainsFunc(s, unicode.IsControl)
 }

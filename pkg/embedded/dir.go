@@ -73,8 +73,8 @@ func owner(info fs.FileInfo) *syscall.Credential {
 	return &syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}
 }
 
-// syncDir makes a directory's new entries survive a power cut.
-func syncDir(path string) error {
+// SyncDir makes a directory's new entries survive a power cut.
+func SyncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err

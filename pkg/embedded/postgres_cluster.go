@@ -65,7 +65,7 @@ func createCluster(ctx context.Context, path string) (*cluster, error) {
 	if err := syscall.Rename(draft, path); err != nil {
 		return nil, fmt.Errorf("move %s into place: %w", draft, err)
 	}
-	return &cluster{path: path, programs: p}, syncDir(filepath.Dir(path))
+	return &cluster{path: path, programs: p}, SyncDir(filepath.Dir(path))
 }
 
 func discardDraft(ctx context.Context, draft string) error {

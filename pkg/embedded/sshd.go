@@ -75,13 +75,17 @@ func (s *SSHD) Addr() string { return s.listener.Addr().String() }
 // HostKey is the server's Ed25519 host key.
 func (s *SSHD) HostKey() ssh.PublicKey { return s.hostKey }
 
-// Authorize makes this authorized_keys line the only one, for every later login.
-func (s *SSHD) Authorize(authorizedKeysLine string) error {
-	line := strings.TrimSpace(authorizedKeysLine)
-	if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line)); err != nil || strings.ContainsAny(line, "\r\n") {
-		return errors.New("cannot authorize the key: give exactly one line in the authorized_keys format")
+// Authorize makes these authorized_keys lines the only ones, for every later login.
+func (s *SSHD) Authorize(authorizedKeysLines ...string) error {
+	var text []byte
+	for _, line := range authorizedKeysLines {
+		line = strings.TrimSpace(line)
+		if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line)); err != nil || strings.ContainsAny(line, "\r\n") {
+			return errors.New("cannot authorize the key: give exactly one line in the authorized_keys format")
+		}
+		text = append(text, line+"\n"...)
 	}
-	if err := s.files.write(authorizedKeysFile, []byte(line+"\n")); err != nil {
+	if err := s.files.write(authorizedKeysFile, text); err != nil {
 		return fmt.Errorf("cannot authorize the key: %w", err)
 	}
 	return nil

@@ -51,7 +51,7 @@ func (f sshdFiles) write(name string, data []byte) error {
 	if err := renameio.WriteFile(f.path(name), data, 0o600, renameio.WithTempDir(string(f))); err != nil {
 		return err
 	}
-	return syncDir(string(f))
+	return SyncDir(string(f))
 }
 
 // prepare writes the configuration and returns the host key, made on first use.
@@ -67,7 +67,7 @@ func (f sshdFiles) prepare() (ssh.PublicKey, error) {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return nil, err
 	}
-	if err := syncDir(filepath.Dir(string(f))); err != nil {
+	if err := SyncDir(filepath.Dir(string(f))); err != nil {
 		return nil, err
 	}
 	// Without PAM, sshd refuses even a key to an account whose password is

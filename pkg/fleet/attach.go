@@ -6,10 +6,14 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/audit"
+	"github.com/owlmux/owlmux/pkg/target"
 )
 
 // Attach admits an attachment to a Machine that this node owns. It ends with the claim, if not before.
 func (f *Fleet) Attach(way Way, kind attachments.Kind, by audit.Actor, session string) (*attachments.Record, error) {
+	if way.owned.access.ProxyOnly && kind != attachments.Proxy {
+		return nil, target.ErrProxyOnly
+	}
 	claim := way.owned.claim
 	ctx, cancel := context.WithTimeout(claim.Context(), queryTimeout)
 	defer cancel()

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/target"
@@ -17,25 +18,27 @@ const proofTimeout = 20 * time.Second
 
 // Enroll takes a relay from its token to an active Machine. An error is a
 // refusal, which the relay has not yet been told. explain makes one fit to show.
-func (f *Fleet) Enroll(caller *tunnel.Caller, explain func(error) *problem.Problem) error {
+func (f *Fleet) Enroll(caller *tunnel.Caller, address string, explain func(error) *problem.Problem) error {
 	ctx := f.Incarnation.Context()
+	by := audit.Relay
+	by.Address = address
 	var access catalog.Access
 	err := caller.Redeem(ctx, func(token tunnel.Token) (err error) {
 		query, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
-		access, err = f.Catalog.UseToken(query, token)
+		access, err = f.Catalog.UseToken(query, by, token)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	offer := tunnel.Offer{Machine: access.Machine, Name: access.Name, Account: access.User}
-	if offer.AuthorizedKey, err = access.Credential.AuthorizedKey(); err != nil {
+	if offer.AuthorizedKey, err = access.Key.AuthorizedKey(); err != nil {
 		return err
 	}
 
 	err = caller.Enroll(ctx, offer, func(link *tunnel.Link, relayKey ed25519.PublicKey, hostKey ssh.PublicKey) error {
-		if err := f.prove(ctx, access, link, relayKey, hostKey); err != nil {
+		if err := f.prove(ctx, by, access, link, relayKey, hostKey); err != nil {
 			return explain(err)
 		}
 		return nil
@@ -48,15 +51,19 @@ func (f *Fleet) Enroll(caller *tunnel.Caller, explain func(error) *problem.Probl
 	return nil
 }
 
-func (f *Fleet) prove(ctx context.Context, access catalog.Access, link *tunnel.Link, relayKey ed25519.PublicKey, hostKey ssh.PublicKey) error {
+func (f *Fleet) prove(ctx context.Context, by audit.Actor, access catalog.Access, link *tunnel.Link, relayKey ed25519.PublicKey, hostKey ssh.PublicKey) error {
 	ctx, cancel := context.WithTimeout(ctx, proofTimeout)
 	defer cancel()
-	key, err := f.Catalog.Signer(access.Credential)
+	// A withdrawn enrollment must not get a login out of us.
+	if err := f.Catalog.CheckEnrollment(ctx, access.Route); err != nil {
+		return err
+	}
+	key, err := f.Catalog.Signer(access.Key)
 	if err != nil {
 		return err
 	}
-	if err := target.New(link.Dial, target.Login{Account: access.User, Key: key, HostKey: hostKey}).Prove(ctx); err != nil {
+	if err := (target.Login{Account: access.User, Key: key, HostKey: hostKey}).Prove(ctx, link.Dial); err != nil {
 		return err
 	}
-	return f.Catalog.Activate(ctx, access.Route, relayKey, hostKey)
+	return f.Catalog.Activate(ctx, by, access.Route, relayKey, hostKey)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/hop"
+	"github.com/owlmux/owlmux/pkg/target"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 	"github.com/owlmux/owlmux/pkg/workspace"
@@ -35,6 +36,7 @@ type Node struct {
 	Catalog *catalog.Catalog
 	Book    *attachments.Book
 	Hops    *hop.Endpoint
+	OwnSSHD *OwnSSHD
 	Log     zerolog.Logger
 }
 
@@ -43,7 +45,8 @@ type Fleet struct {
 	Node
 	Incarnation *ownership.Incarnation
 
-	gates tmuxhost.Gates
+	gates  tmuxhost.Gates
+	trials target.Trials
 	// claims is held from asking for a claim until it is in owned. Machines share
 	// a lock by the first byte of their id.
 	claims [256]sync.Mutex
@@ -53,6 +56,7 @@ type Fleet struct {
 }
 
 type owned struct {
+	access    catalog.Access
 	claim     *ownership.Claim
 	link      *tunnel.Link
 	workspace *workspace.Machine

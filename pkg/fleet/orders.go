@@ -8,21 +8,24 @@ import (
 	"time"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
 )
 
 // Order drains or fences a node, by name or id, and returns it. The database
 // carries the order, so it takes neither a way to that node nor a lease of ours.
-func (f *Fleet) Order(ctx context.Context, nameOrID string, orders ownership.Orders) (ownership.Node, error) {
+func (f *Fleet) Order(ctx context.Context, by audit.Actor, nameOrID string, orders ownership.Orders) (ownership.Node, error) {
 	nodes, err := f.nodesCalled(ctx, nameOrID)
 	if err != nil {
 		return ownership.Node{}, err
 	}
-	for _, node := range nodes {
-		if err := f.Ledger.Order(ctx, node.ID, orders); err != nil {
-			return node, problem.New(problem.OperationAmbiguous,
-				"The database did not confirm the order, so it may or may not stand. See `owlmux-server nodes list`; giving it again is harmless.")
-		}
+	err = f.Catalog.Order(ctx, by, nodes, orders)
+	if problem.Is(err, problem.OperationAmbiguous) {
+		err = problem.New(problem.OperationAmbiguous,
+			"The database did not confirm the order, so it may or may not stand. See `owlmux-server nodes list`; giving it again is harmless.")
+	}
+	if err != nil {
+		return ownership.Node{}, err
 	}
 	latest := nodes[len(nodes)-1]
 	f.Log.Info().Str("node", latest.Name).Str("orders", string(orders)).Msg("orders given")

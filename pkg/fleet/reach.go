@@ -34,7 +34,7 @@ var hopsOpened = promauto.NewCounterVec(prometheus.CounterOpts{
 }, []string{"result"})
 
 var errChangingHands = problem.New(problem.TemporarilyUnavailable,
-	"The Machine is moving to another node, so nothing was done. Its sessions are not affected. Try again in a moment.").After(soon)
+	"The Machine is reconnecting, or moving to another node, so nothing was done. Its sessions are not affected. Try again in a moment.").After(soon)
 
 var errNotTheOwner = problem.New(problem.OwnerUnreachable, "the node at that address has been restarted or fenced, or is another node")
 
@@ -78,6 +78,8 @@ func (f *Fleet) Reach(ctx context.Context, nameOrID string, caller access.Caller
 
 func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller access.Caller, purpose string) (Way, error) {
 	switch {
+	case machine.State == catalog.Disabled:
+		return Way{}, problem.New(problem.Disabled, "%q is disabled. Its sessions are not affected. An admin can enable it on the page, or with `owlmux-server machines enable`.", machine.Name)
 	case machine.State == catalog.Verifying:
 		return Way{}, problem.New(problem.Unreachable, "%q has not finished enrolling. Confirm at the relay's prompt, or re-enroll it for a new token.", machine.Name)
 	case machine.State != catalog.Active:
@@ -90,9 +92,7 @@ func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller acces
 		if o := f.findClaimed(machine.ID); o != nil {
 			return o.way(), nil
 		}
-		if f.Incarnation.Ready() != nil {
-			return Way{}, errChangingHands
-		}
+		return Way{}, errChangingHands
 	case f.Incarnation.Ready() != nil:
 		return Way{}, problem.New(problem.Unreachable,
 			"%q is offline, and this node is drained, so it takes no relay. Its sessions are not affected. Restart this node, or check that the relay reaches another.", machine.Name)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/target"
@@ -27,9 +28,11 @@ const (
 var errHeld = problem.New(problem.TemporarilyUnavailable,
 	"Another connection holds this Machine. If a second relay runs with the same state, stop it; otherwise this passes by itself.")
 
-var errMoved = problem.New(problem.TemporarilyUnavailable,
-	"The node that served this Machine was drained or is stopping. Its sessions are not affected. Reattach once another node has it, usually within a second.",
-).After(soon)
+var errRelayDisabled = problem.New(problem.Disabled,
+	"This relay's Machine is disabled. Leave the relay running: it returns by itself after `owlmux-server machines enable NAME`.").After(2 * time.Second)
+
+// errRevised leaves it to the next try to find out what has changed.
+var errRevised = problem.New(problem.TemporarilyUnavailable, "This relay's Machine was changed while it connected. It will try again.").After(soon)
 
 // Serve owns a relay's Machine for as long as the relay stays. socket carries
 // caller. An error is a refusal, which the relay has not yet been told.
@@ -39,11 +42,14 @@ func (f *Fleet) Serve(caller *tunnel.Caller, socket *ownership.Socket) error {
 	err := caller.Authenticate(ctx, func(id uuid.UUID) (_ ed25519.PublicKey, err error) {
 		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
-		access, err = f.Catalog.ActiveAccess(ctx, id)
+		access, err = f.Catalog.Access(ctx, id)
 		return access.RelayKey, err
 	})
 	if err != nil {
 		return err
+	}
+	if access.Disabled {
+		return errRelayDisabled
 	}
 	o, err := f.own(caller, socket, access)
 	if held, ok := errors.AsType[*ownership.HeldError](err); ok {
@@ -57,7 +63,7 @@ func (f *Fleet) Serve(caller *tunnel.Caller, socket *ownership.Socket) error {
 		return errHeld.After(soon)
 	}
 	if errors.Is(err, ownership.ErrStale) {
-		return tunnel.ErrUnknownRelay
+		return errRevised
 	}
 	if err != nil {
 		return err
@@ -70,7 +76,7 @@ func (f *Fleet) Serve(caller *tunnel.Caller, socket *ownership.Socket) error {
 	case <-o.claim.Context().Done():
 	case <-o.claim.Leaving():
 		o.quiesce()
-		o.claim.Bar(errMoved)
+		o.claim.Bar(attachments.Drained)
 	}
 	o.claim.Bar(problem.ErrLinkLost)
 	o.link.Close()
@@ -117,11 +123,7 @@ func (f *Fleet) dropIfSilent(ctx context.Context, id uuid.UUID) bool {
 }
 
 func (f *Fleet) own(caller *tunnel.Caller, socket *ownership.Socket, access catalog.Access) (*owned, error) {
-	hostKey, err := ssh.ParsePublicKey(access.HostKey)
-	if err != nil {
-		return nil, err
-	}
-	key, err := f.Catalog.Signer(access.Credential)
+	login, err := f.login(access, access.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -131,17 +133,29 @@ func (f *Fleet) own(caller *tunnel.Caller, socket *ownership.Socket, access cata
 	if err != nil {
 		return nil, err
 	}
+	if err := f.OwnSSHD.bind(access); err != nil {
+		f.Log.Error().Err(err).Msg("cannot give the private sshd its Machine's credential")
+	}
 	link, err := caller.Admit(claim.Context())
 	if err != nil {
 		go claim.Release(err)
 		return nil, err
 	}
 
-	shell := target.New(link.Dial, target.Login{Account: access.User, Key: key, HostKey: hostKey})
+	shell := target.New(link.Dial, login)
 	host := tmuxhost.New(shell, tmuxhost.Config{MachineID: access.Machine.String(), Binary: access.Tmux, Socket: access.TmuxSocket}, &f.gates)
-	o := &owned{claim: claim, link: link, workspace: workspace.New(claim.Context(), host)}
+	o := &owned{access: access, claim: claim, link: link, workspace: workspace.New(claim.Context(), host)}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.owned[access.Machine] = o
 	return o, nil
+}
+
+// login is to an enrolled Machine, with its own key or one on trial.
+func (f *Fleet) login(access catalog.Access, key catalog.Key) (login target.Login, err error) {
+	login.Account = access.User
+	if login.HostKey, err = ssh.ParsePublicKey(access.HostKey); err == nil {
+		login.Key, err = f.Catalog.Signer(key)
+	}
+	return login, err
 }

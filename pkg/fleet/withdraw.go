@@ -2,14 +2,12 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/google/uuid"
 
-	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
-	"github.com/owlmux/owlmux/pkg/problem"
 )
 
 const (
@@ -19,25 +17,21 @@ const (
 )
 
 // Reenroll locks out a Machine's relay and issues a new token.
-func (f *Fleet) Reenroll(ctx context.Context, nameOrID string) (invitation catalog.Invitation, err error) {
-	cause := problem.New(problem.Unreachable, "This Machine is being enrolled again. Its sessions are not affected.")
-	pendingOn, err := f.withdraw(ctx, nameOrID, cause, func(ctx context.Context, id uuid.UUID) (owner string, err error) {
-		invitation, err = f.Catalog.Reenroll(ctx, id)
-		return invitation.PendingOn, err
-	})
-	invitation.PendingOn = pendingOn
+func (f *Fleet) Reenroll(ctx context.Context, by audit.Actor, nameOrID string, login catalog.Login) (invitation catalog.Invitation, err error) {
+	invitation.PendingOn, err = f.Withdraw(ctx, by, nameOrID, catalog.Reenrollment(login, &invitation))
 	return invitation, err
 }
 
-// Remove forgets a Machine. pendingOn names an owner that has yet to confirm.
-func (f *Fleet) Remove(ctx context.Context, nameOrID string) (pendingOn string, err error) {
-	cause := problem.New(problem.NotFound, "This Machine was removed from OwlMux. Its sessions are still running.")
-	return f.withdraw(ctx, nameOrID, cause, f.Catalog.Remove)
+// Reissue gives a new token for a Machine that has not finished enrolling, and voids any enrollment under way.
+func (f *Fleet) Reissue(ctx context.Context, by audit.Actor, nameOrID string, login catalog.Login) (invitation catalog.Invitation, err error) {
+	invitation.PendingOn, err = f.Withdraw(ctx, by, nameOrID, catalog.Reissue(login, &invitation))
+	return invitation, err
 }
 
-// withdraw is best run by the owner, which bars its claim first. Any other node
-// commits all the same, and leaves the claim to its owner or the lease.
-func (f *Fleet) withdraw(ctx context.Context, nameOrID string, cause error, commit func(context.Context, uuid.UUID) (owner string, err error)) (pendingOn string, err error) {
+// Withdraw is best run by the owner, which bars its claim first. Any other node
+// commits all the same, and leaves the claim to its owner or the lease. pendingOn
+// names an owner that has yet to confirm.
+func (f *Fleet) Withdraw(ctx context.Context, by audit.Actor, nameOrID string, w catalog.Withdrawal) (pendingOn string, err error) {
 	// An owner without its database must say so while the node that asked can still commit.
 	lookup, cancel := context.WithTimeout(ctx, f.Hops.Patience())
 	defer cancel()
@@ -45,21 +39,25 @@ func (f *Fleet) withdraw(ctx context.Context, nameOrID string, cause error, comm
 	if err != nil {
 		return "", err
 	}
+	o := f.findClaimed(machine.ID)
+	if o != nil {
+		// Barring cannot be undone, so what would be refused must not get that far.
+		if err := f.Catalog.Rehearse(lookup, by, machine.ID, w); err != nil {
+			return "", err
+		}
+	}
 	// From here on it must outlive the request.
 	ctx, cancel = context.WithTimeout(f.Incarnation.Context(), queryTimeout)
 	defer cancel()
 	store := func() (err error) {
-		pendingOn, err = commit(ctx, machine.ID)
+		pendingOn, err = f.Catalog.Withdraw(ctx, by, machine.ID, w)
 		return err
 	}
-	if o := f.findClaimed(machine.ID); o != nil {
+	if o != nil {
 		o.quiesce()
-		err = o.claim.Withdraw(cause, store)
+		err = o.claim.Withdraw(w.Ending, store)
 	} else {
 		err = store()
-	}
-	if errors.Is(err, ownership.ErrStale) {
-		return "", problem.New(problem.NotFound, "%q has just been removed.", machine.Name)
 	}
 	if err != nil {
 		return "", err

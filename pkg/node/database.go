@@ -35,29 +35,9 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *k
 			db.close()
 		}
 	}()
-	address, private := config.DatabaseURL, config.DatabaseURL == ""
-	if private {
-		postgres, err := dir.StartPostgres(ctx, log)
-		if err != nil {
-			return nil, err
-		}
-		address = postgres.URL()
-		db.closers = append(db.closers, func() {
-			if err := postgres.Stop(); err != nil {
-				log.Warn().Err(err).Msg("PostgreSQL did not stop cleanly")
-			}
-		})
-	}
-	pool, err := connect(ctx, address, config.Timing)
+	pool, err := db.connect(ctx, config, dir, log)
 	if err != nil {
 		return nil, err
-	}
-	db.closers = append(db.closers, pool.Close)
-	if private {
-		// The directory's lock proves that every earlier incarnation is gone.
-		if err := ownership.ForgetAll(ctx, pool); err != nil {
-			return nil, err
-		}
 	}
 	err = catalog.CheckSecret(ctx, pool, keys)
 	if err == nil {
@@ -88,6 +68,35 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *k
 	}
 	db.pool, db.closers = pool, append(db.closers, db.upkeep.Close)
 	return db, nil
+}
+
+// connect starts the private PostgreSQL if that is the one.
+func (db *database) connect(ctx context.Context, config Config, dir *embedded.Dir, log zerolog.Logger) (*pgxpool.Pool, error) {
+	address, private := config.DatabaseURL, config.DatabaseURL == ""
+	if private {
+		postgres, err := dir.StartPostgres(ctx, log)
+		if err != nil {
+			return nil, err
+		}
+		address = postgres.URL()
+		db.closers = append(db.closers, func() {
+			if err := postgres.Stop(); err != nil {
+				log.Warn().Err(err).Msg("PostgreSQL did not stop cleanly")
+			}
+		})
+	}
+	pool, err := connect(ctx, address, config.Timing)
+	if err != nil {
+		return nil, err
+	}
+	db.closers = append(db.closers, pool.Close)
+	if private {
+		// The directory's lock proves that every earlier incarnation is gone.
+		if err := ownership.ForgetAll(ctx, pool); err != nil {
+			return nil, err
+		}
+	}
+	return pool, nil
 }
 
 // yieldToIncumbents gives the nodes that served before an outage time to return.

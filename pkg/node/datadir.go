@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/owlmux/owlmux/pkg/embedded"
 )
 
 // The node's own files in the data directory.
@@ -18,6 +20,8 @@ const (
 	// AddressFile tells the operator's commands where the local server listens.
 	AddressFile = "address"
 	secretFile  = "secret"
+	// nextSecretFile is there only while the secret is being rotated.
+	nextSecretFile = "secret.new"
 )
 
 const minSecret = 32
@@ -29,7 +33,10 @@ func ReadFile(dir, name string) (string, error) {
 }
 
 func writeFile(dir, name, text string) error {
-	return renameio.WriteFile(filepath.Join(dir, name), []byte(text+"\n"), 0o600)
+	if err := renameio.WriteFile(filepath.Join(dir, name), []byte(text+"\n"), 0o600, renameio.WithTempDir(dir)); err != nil {
+		return err
+	}
+	return embedded.SyncDir(dir)
 }
 
 func writeAddress(dir, address string) error { return writeFile(dir, AddressFile, "http://"+address) }
@@ -48,15 +55,21 @@ func loadSecret(value, variable, dir, name string) (_ string, invented bool, err
 	if value == "" {
 		source = filepath.Join(dir, name)
 		if value, err = ReadFile(dir, name); errors.Is(err, fs.ErrNotExist) {
-			value, invented = strings.ToLower(rand.Text()+rand.Text()), true
+			value, invented = inventSecret(), true
 			err = writeFile(dir, name, value)
 		}
 		if err != nil {
 			return "", false, err
 		}
 	}
+	return value, invented, checkSecret(value, source)
+}
+
+func inventSecret() string { return strings.ToLower(rand.Text() + rand.Text()) }
+
+func checkSecret(value, source string) error {
 	if len(value) < minSecret || strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", false, fmt.Errorf("%s must be one line of %d or more ASCII characters; `openssl rand -hex 32` makes one", source, minSecret)
+		return fmt.Errorf("%s must be one line of %d or more ASCII characters; `openssl rand -hex 32` makes one", source, minSecret)
 	}
-	return value, invented, nil
+	return nil
 }

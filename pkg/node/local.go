@@ -15,8 +15,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/rs/zerolog"
 
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -35,7 +37,7 @@ type localMachine struct {
 	log     zerolog.Logger
 }
 
-// start returns once the Machine is online. What it starts ends with ctx.
+// start returns once the Machine is online, unless it is kept out. What it starts ends with ctx.
 func (l localMachine) start(ctx context.Context, running *sync.WaitGroup) error {
 	sshd, err := l.dir.StartSSHD(l.log)
 	if err != nil {
@@ -62,15 +64,33 @@ func (l localMachine) start(ctx context.Context, running *sync.WaitGroup) error 
 	if l.config.PublicURL != nil {
 		enroller.Server = "http://" + l.config.PublicURL.Host
 	}
-	state, err := l.enrolled(ctx, enroller, sshd)
+	state, access, err := l.stored(ctx, enroller.Dir)
 	if err != nil {
-		return fmt.Errorf("cannot enroll this host: %w", err)
+		return err
+	}
+	if !bytes.Equal(access.HostKey, sshd.HostKey().Marshal()) || !access.RelayKey.Equal(ed25519.NewKeyFromSeed(state.Seed).Public()) {
+		// Enrolling would undo what an admin has decided.
+		switch {
+		case access.Disabled:
+			l.log.Warn().Str("machine", access.Name).Msg("this host's Machine is disabled and not enrolled; enable it and restart the server")
+			return nil
+		case access.ProxyOnly:
+			l.log.Warn().Str("machine", access.Name).Msg("this host's Machine is proxy-only, which --local cannot serve; re-enroll it with a credential and restart the server")
+			return nil
+		}
+		if state, err = l.enroll(ctx, state.Machine, enroller, sshd); err != nil {
+			return fmt.Errorf("cannot enroll this host: %w", err)
+		}
 	}
 	state.Server, state.SSHD = enroller.Server, enroller.SSHD
+	l.lives.OwnSSHD.Keep(state.Machine, sshd.Authorize)
 
 	online := make(chan struct{})
 	runner := relay.Runner{State: state, Transport: enroller.Transport, Connected: sync.OnceFunc(func() { close(online) })}
 	running.Go(func() { _ = runner.Run(untilFenced, l.log.Level(max(l.log.GetLevel(), zerolog.WarnLevel))) })
+	if access.Disabled {
+		return nil // its relay says so, and keeps trying
+	}
 	select {
 	case <-online:
 	case <-ctx.Done():
@@ -80,22 +100,19 @@ func (l localMachine) start(ctx context.Context, running *sync.WaitGroup) error 
 	return nil
 }
 
-// enrolled returns the relay's state, enrolling first unless the stored one still holds.
-func (l localMachine) enrolled(ctx context.Context, enroller relay.Enroller, sshd *embedded.SSHD) (relay.State, error) {
-	state, err := relay.Load(enroller.Dir)
+// stored returns what the relay and the database remember of the Machine, which may be nothing.
+func (l localMachine) stored(ctx context.Context, dir string) (relay.State, catalog.Access, error) {
+	state, err := relay.Load(dir)
 	if err != nil && !errors.Is(err, relay.ErrNotEnrolled) {
-		return state, err
+		return state, catalog.Access{}, fmt.Errorf("cannot enroll this host: %w", err)
 	}
-	access, err := l.catalog.ActiveAccess(ctx, state.Machine)
-	if err != nil {
-		return state, err
-	}
-	if bytes.Equal(access.HostKey, sshd.HostKey().Marshal()) && access.RelayKey.Equal(ed25519.NewKeyFromSeed(state.Seed).Public()) {
-		line, err := access.Credential.AuthorizedKey()
-		return state, errors.Join(err, sshd.Authorize(line))
-	}
+	access, err := l.catalog.Access(ctx, state.Machine)
+	return state, access, err
+}
 
-	invitation, err := l.lives.current.Load().Reenroll(ctx, state.Machine.String())
+// enroll adds a Machine unless the one from an earlier start still exists.
+func (l localMachine) enroll(ctx context.Context, earlier uuid.UUID, enroller relay.Enroller, sshd *embedded.SSHD) (state relay.State, err error) {
+	invitation, err := l.lives.current.Load().Reenroll(ctx, audit.System, earlier.String(), catalog.Login{})
 	if problem.Is(err, problem.NotFound) {
 		if err = os.RemoveAll(enroller.Dir); err == nil {
 			invitation, err = l.add(ctx)
@@ -127,7 +144,7 @@ func (l localMachine) add(ctx context.Context) (catalog.Invitation, error) {
 	host, _, _ = strings.Cut(host, ".")
 	name := fmt.Sprintf("%.32s", host)
 	for n := 2; ; n++ {
-		invitation, err := l.catalog.Add(ctx, catalog.Spec{Name: name, User: account.Username})
+		invitation, err := l.catalog.Add(ctx, audit.System, catalog.Spec{Name: name, User: account.Username})
 		if !problem.Is(err, problem.Conflict) {
 			return invitation, err
 		}

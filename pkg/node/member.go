@@ -63,7 +63,7 @@ func (c Config) member(peerAddress string, keys *keyring.Keyring) (ownership.Mem
 	if c.PublicURL != nil {
 		settings["--public-url"] = c.PublicURL.String()
 	}
-	return ownership.Member{ID: uuid.New(), Name: c.Name, PeerAddress: peerAddress, Schema: migrations.Version, Settings: settings}, err
+	return ownership.Member{ID: uuid.New(), Name: c.Name, PeerAddress: peerAddress, Schema: migrations.Version, SecretCheck: keys.Check(), Settings: settings}, err
 }
 
 // hopSilence is half the lease, so that a tab hears of a dead owner before its Machine moves.

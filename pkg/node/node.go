@@ -81,6 +81,9 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 		}
 		defer func() { _ = dir.Close() }()
 	}
+	if err := finishRotation(ctx, config, dir, log); err != nil {
+		return err
+	}
 	invented, err := config.loadSecrets()
 	if err != nil {
 		return err
@@ -113,7 +116,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 		return err
 	}
 	lives := &succession{timing: config.Timing, Node: fleet.Node{
-		Member: member, Ledger: db.ledger, Catalog: db.catalog, Hops: hops, Log: log,
+		Member: member, Ledger: db.ledger, Catalog: db.catalog, Hops: hops, OwnSSHD: new(fleet.OwnSSHD), Log: log,
 		Book: attachments.NewBook(db.pool, db.upkeep, member.ID, config.Timing),
 	}}
 	if err := lives.begin(ctx); err != nil {

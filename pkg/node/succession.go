@@ -87,7 +87,7 @@ func (s *succession) follow(ctx context.Context, fenced *ownership.Incarnation) 
 		if err = fenced.Stop(ctx); err == nil {
 			err = s.begin(ctx)
 		}
-		if _, differs := errors.AsType[*ownership.MismatchError](err); differs || isOrder(err) || errors.Is(err, ownership.ErrSchema) {
+		if _, differs := errors.AsType[*ownership.MismatchError](err); differs || isOrder(err) || errors.Is(err, ownership.ErrSchema) || errors.Is(err, ownership.ErrSecret) {
 			err = backoff.Permanent(err)
 		}
 		return struct{}{}, err

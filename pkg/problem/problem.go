@@ -23,6 +23,8 @@ const (
 	TooLarge               Code = "too_large"
 	NotFound               Code = "not_found"
 	Conflict               Code = "conflict"
+	Disabled               Code = "disabled"
+	ProxyOnly              Code = "proxy_only"
 	ControlHeld            Code = "control_held"
 	NotWriter              Code = "not_writer"
 	Ended                  Code = "ended"

@@ -27,7 +27,7 @@ type Enroller struct {
 
 	// Token is called only once everything that needs no token has been checked.
 	Token func() (string, error)
-	// Confirm returns nil when the offer's key is authorized and the host key is
+	// Confirm returns nil when the offer's key, if any, is authorized and the host key is
 	// accepted. It is called again, with the failure, after each failed proof.
 	Confirm func(offer tunnel.Offer, fingerprint string, failure error) error
 }
@@ -67,7 +67,7 @@ func (e Enroller) Enroll(ctx context.Context) (string, error) {
 		err = e.prove(enrollment, hostKey)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%w\nThe token is used up. For a new one, choose Re-enroll on the page or run `owlmux-server machines reenroll` for %q",
+		return "", fmt.Errorf("%w\nThe token is used up. For a new one, choose New token on the page or run `owlmux-server machines reenroll` for %q",
 			err, enrollment.Name)
 	}
 	return enrollment.Name, nil

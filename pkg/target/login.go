@@ -2,6 +2,7 @@ package target
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"net"
 	"sync/atomic"
@@ -15,13 +16,48 @@ import (
 // Login is who we are on a Machine, and who the Machine must be.
 type Login struct {
 	Account string
+	// Key is nil where only users log in, with their own.
 	Key     ssh.Signer
 	HostKey ssh.PublicKey
 }
 
-var errHostKey = errors.New("host key mismatch")
+var (
+	errHostKey    = errors.New("host key mismatch")
+	errHostProved = errors.New("only the host key was wanted")
+	// ErrProxyOnly refuses all that needs a login, where the server has no key.
+	ErrProxyOnly = problem.New(problem.ProxyOnly, "This Machine is proxy-only, so the server cannot log in to it or show its sessions. "+
+		"Use your own SSH key: ssh -o ProxyCommand='owlmux-server proxy MACHINE' ACCOUNT@MACHINE")
+)
+
+// Prove logs in and runs a command, and leaves no connection behind. Without a key it
+// hangs up once sshd has proved the host key, which OpenSSH's penalties count as 1 s.
+func (l Login) Prove(ctx context.Context, dial func() (net.Conn, error)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	dialForNow := func() (net.Conn, error) {
+		conn, err := dial()
+		if err == nil {
+			context.AfterFunc(ctx, func() { _ = conn.Close() })
+		}
+		return conn, err
+	}
+	if l.Key != nil {
+		return New(dialForNow, l).Prove(ctx)
+	}
+	if _, err := l.handshake(dialForNow); !errors.Is(err, errHostProved) {
+		return err
+	}
+	return nil
+}
 
 func (l Login) connect(dial func() (net.Conn, error)) (*ssh.Client, error) {
+	if l.Key == nil {
+		return nil, ErrProxyOnly
+	}
+	return l.handshake(dial)
+}
+
+func (l Login) handshake(dial func() (net.Conn, error)) (*ssh.Client, error) {
 	conn, err := dial()
 	if err != nil {
 		return nil, problem.ErrLinkLost
@@ -37,6 +73,10 @@ func (l Login) connect(dial func() (net.Conn, error)) (*ssh.Client, error) {
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			if !bytes.Equal(key.Marshal(), l.HostKey.Marshal()) {
 				return errHostKey
+			}
+			// By now the library has checked sshd's signature of this exchange.
+			if l.Key == nil {
+				return errHostProved
 			}
 			hostAccepted.Store(true)
 			return nil
@@ -68,6 +108,8 @@ func (l Login) explain(err error, hostAccepted bool) error {
 	}
 	negotiation, _ := errors.AsType[*ssh.AlgorithmNegotiationError](err)
 	switch {
+	case errors.Is(err, errHostProved):
+		return errHostProved
 	case errors.Is(err, errHostKey), negotiation != nil && negotiation.What == "host key":
 		return problem.New(problem.HostKeyChanged,
 			"sshd no longer shows the host key %s that was pinned at enrollment. If you changed it yourself, re-enroll the Machine.",

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/audit"
+	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/logging"
+	"github.com/owlmux/owlmux/pkg/node"
+)
+
+type secretCommands struct {
+	Rotate secretRotate `cmd:"" help:"Replace the Deployment secret, while every node is stopped."`
+}
+
+type secretRotate struct {
+	Data        string `default:"${data}" type:"path" help:"The data directory, as for serve."`
+	DatabaseURL string `placeholder:"URL" help:"The PostgreSQL, as for serve. Without it, the private one."`
+	Reason      string `help:"Why, for the audit."`
+	logging.Flags
+}
+
+func (c secretRotate) Help() string {
+	return "If the secret is in OWLMUX_SECRET, put the new one in OWLMUX_NEW_SECRET. A secret in the data directory is replaced there, by a generated one unless that is set."
+}
+
+func (c secretRotate) Run(ctx context.Context) error {
+	by := audit.System
+	var err error
+	if by.Reason, err = audit.CleanReason(c.Reason); err != nil {
+		return err
+	}
+	config := node.Config{
+		DataDir: c.Data, DatabaseURL: strings.TrimSpace(c.DatabaseURL), Secret: environment("OWLMUX_SECRET"),
+		// It takes no lease. This only bounds how long it may sit on a lock.
+		Timing: ownership.Timing{TTL: time.Minute},
+	}
+	file, err := node.RotateSecret(ctx, config, environment("OWLMUX_NEW_SECRET"), by, c.Logger())
+	switch {
+	case errors.Is(err, catalog.ErrRotated):
+		fmt.Println("The database has the new secret already.")
+	case err != nil:
+		return fmt.Errorf("cannot rotate the secret: %w", err)
+	default:
+		fmt.Println("The secret is rotated. Backups from before now still need the old one.")
+	}
+	if file != "" {
+		fmt.Printf("The new one is in %s.\n", file)
+	}
+	if config.Secret != "" || config.DatabaseURL != "" {
+		fmt.Println("Wherever OWLMUX_SECRET is set, change it to the new one before starting the nodes.")
+	}
+	return nil
+}
