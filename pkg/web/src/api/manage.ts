@@ -76,6 +76,8 @@ export interface OpenAttachment {
   started_at: string;
   bytes_in: number;
   bytes_out: number;
+  /** It was revoked, and its node has yet to end it. */
+  ending: boolean;
 }
 
 /** Durations are in seconds, and 0 turns one off. */

@@ -1,6 +1,6 @@
 import { computed, signal } from "@preact/signals";
 import type { Client, ClusterNode } from "../api/http";
-import type { Withdrawal } from "../api/manage";
+import { Manage, type Withdrawal } from "../api/manage";
 import { Polled } from "./polled";
 
 const POLL_NODES_MS = 1_000;
@@ -39,10 +39,13 @@ export class Nodes {
     // A list that was asked for before a change says nothing about it.
     const earlier = this.pending.peek();
     const nodes = await this.client.nodes();
-    const ended = earlier.filter(
-      ({ node }) => !nodes.some(({ name, withdrawals }) => name === node && withdrawals > 0),
-    );
-    this.forget(ended);
+    if (earlier.length > 0) {
+      const behind = new Set([
+        ...nodes.filter(({ withdrawals }) => withdrawals > 0).map(({ name }) => name),
+        ...(await new Manage(this.client).attachments()).filter(({ ending }) => ending).map(({ node }) => node),
+      ]);
+      this.forget(earlier.filter(({ node }) => !behind.has(node)));
+    }
     this.loads = new Map(
       nodes.map((node) => [node.id, node.state === "serving" ? node.machines : this.fullLoad(node)]),
     );

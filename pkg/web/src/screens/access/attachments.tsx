@@ -46,6 +46,7 @@ export function Attachments({ workspace }: { workspace: Workspace }) {
             key={open.id}
             name={open.actor}
             badges={[open.kind === "proxy" && "ssh proxy"]}
+            state={open.ending ? { tone: "waiting", label: `ending on node ${open.node}` } : undefined}
             facts={[
               <strong key="place">{place(open)}</strong>,
               `for ${timeSince(open.started_at)}`,

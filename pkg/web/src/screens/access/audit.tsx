@@ -114,10 +114,7 @@ function Entry({ entry }: { entry: AuditEntry }) {
   return (
     <li class="audit-entry" data-action={entry.action}>
       <p>
-        <strong>
-          <bdi>{entry.actor}</bdi>
-        </strong>{" "}
-        {deed}
+        <bdi>{entry.actor}</bdi> {deed}
       </p>
       <time dateTime={entry.time}>{describeMoment(entry.time)}</time>
       <Facts facts={[why && <q key="why">{why}</q>, ...facts, entry.via, entry.address && `from ${entry.address}`]} />

@@ -50,7 +50,7 @@ function LimitsForm({ workspace, first }: { workspace: Workspace; first: Limits 
         label="Attachments per key"
         name="per_key"
         initial={initial.per_key}
-        hint="Unless the key has a limit of its own."
+        hint="For named keys that have no limit of their own."
       />
       <CountField
         label="Attachments per Machine"
@@ -64,7 +64,7 @@ function LimitsForm({ workspace, first }: { workspace: Workspace; first: Limits 
         initial={initial.idle_timeout}
         usualUnit="minutes"
         zero="None"
-        hint="Ends an attachment that is left unused this long."
+        hint="Ends one that nothing is typed in for this long. Links are exempt."
       />
       <DurationField
         label="Longest attachment"
