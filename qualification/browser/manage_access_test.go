@@ -130,7 +130,7 @@ func (m managed) audit() {
 	m.Fill("Who", " ADA ")
 	m.Fill("Machine", "attic")
 	m.waitCount("[data-action='attachment.end']", 1)
-	waitWithin(m.Page, "[data-action='attachment.end']", "ada was attached to work on attic", "access ended: ended by hand", "for ", " in", " out")
+	waitWithin(m.Page, "[data-action='attachment.end']", "ada was attached to session $0 on attic", "access ended: ended by hand", "for ", " in", " out")
 
 	noon := time.Date(2020, 2, 2, 12, 0, 0, 0, time.Local).Format(time.RFC3339)
 	m.exec(`INSERT INTO audit (time, actor, via, address, action, machine, subject, reason, detail)
@@ -216,7 +216,8 @@ func (m managed) roles() {
 
 func (m managed) longLists() {
 	m.exec(`INSERT INTO keys (id, name, hash, role) SELECT gen_random_uuid(), 'script-' || n, sha256(n::text::bytea), 'viewer' FROM generate_series(1, 1000) n;
-		WITH added AS (INSERT INTO machines (id, name, account) SELECT gen_random_uuid(), 'host-' || n, 'me' FROM generate_series(1, 1000) n RETURNING id)
+		WITH added AS (INSERT INTO machines (id, name, account, tmux_socket, tmux_path, state)
+			SELECT gen_random_uuid(), 'host-' || n, '', '', '', 'pending' FROM generate_series(1, 1000) n RETURNING id)
 		INSERT INTO routes (machine_id) SELECT id FROM added`)
 	m.show("Keys")
 	m.waitCount(".item", 100)

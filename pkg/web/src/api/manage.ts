@@ -66,11 +66,12 @@ export interface Credential {
 
 export interface OpenAttachment {
   id: string;
-  kind: "tab" | "proxy";
+  kind: "tab" | "link" | "proxy";
   actor: string;
   via: string;
   address: string;
   machine: string;
+  /** Its id. */
   session: string;
   node: string;
   started_at: string;

@@ -6,17 +6,17 @@ import { Empty } from "../../ui/feedback";
 import { timeSince } from "../../ui/format";
 import { ChangeDialog } from "../change-dialog";
 import { Item, Listing, Section } from "./section";
+import { useSessionNames } from "./use-session-names";
 import { describeTraffic } from "./words";
 
 const POLL_ATTACHMENTS_MS = 2_000;
 
-function place({ kind, session, machine }: OpenAttachment): string {
-  return kind === "proxy" ? `ssh to ${machine}` : `${session} on ${machine}`;
-}
-
 export function Attachments({ workspace }: { workspace: Workspace }) {
   const attachments = usePolled(() => workspace.manage.attachments(), POLL_ATTACHMENTS_MS);
   const [ending, setEnding] = useState<OpenAttachment | undefined>(undefined);
+  const nameOf = useSessionNames(workspace, attachments.value.value ?? []);
+  const place = (open: OpenAttachment) =>
+    open.kind === "proxy" ? `ssh to ${open.machine}` : `${nameOf(open)} on ${open.machine}`;
   const clustered = workspace.nodes.clustered.value;
 
   async function end(open: OpenAttachment, intent: Intent) {
@@ -45,7 +45,7 @@ export function Attachments({ workspace }: { workspace: Workspace }) {
           <Item
             key={open.id}
             name={open.actor}
-            badges={[open.kind === "proxy" && "ssh proxy"]}
+            badges={[open.kind === "proxy" && "ssh proxy", open.kind === "link" && "guest by link"]}
             state={open.ending ? { tone: "waiting", label: `ending on node ${open.node}` } : undefined}
             facts={[
               <strong key="place">{place(open)}</strong>,

@@ -8,8 +8,7 @@ import { describeDate, describeDuration, describeScope } from "./words";
 
 /** A word in braces is the entry's subject or Machine, or a field of its detail. */
 const DEEDS: Record<string, string | undefined> = {
-  "attachment.open": "attached to {session} on {machine}",
-  "attachment.end": "was attached to {session} on {machine}",
+  "attachment.end": "was attached to session {session} on {machine}",
   "attachment.dismiss": "ended an attachment of {key} on {machine}",
   "credential.add": "generated the SSH credential {subject}",
   "credential.default": "made {subject} the default SSH credential",
@@ -26,8 +25,8 @@ const DEEDS: Record<string, string | undefined> = {
   "key.replace": "replaced the key {subject}",
   "key.revoke": "revoked the key {subject}",
   "limits.change": "changed the limits",
-  "link.add": "shared {session} on {machine} as {subject}",
-  "link.revoke": "revoked the link {subject} to {session} on {machine}",
+  "link.add": "shared session {session} on {machine}, as {subject}",
+  "link.revoke": "revoked the link {subject} to session {session} on {machine}",
   "machine.activate": "finished enrolling {machine}",
   "machine.add": "added the Machine {machine}",
   "machine.disable": "disabled {machine}",
@@ -41,13 +40,13 @@ const DEEDS: Record<string, string | undefined> = {
   "machine.token_used": "used the token of {machine}",
   "node.drain": "drained the node {subject}",
   "node.fence": "fenced the node {subject}",
+  "pane.read": "read panes on {machine}",
+  "pane.send": "typed into {subject} on {machine}",
+  "session.create": "started the session {subject} on {machine}",
   "secret.rotate": "rotated the Deployment’s secret",
 };
 
-const PROXY_DEEDS: typeof DEEDS = {
-  "attachment.open": "opened the ssh proxy to {machine}",
-  "attachment.end": "used the ssh proxy to {machine}",
-};
+const PROXY_DEED = "used the ssh proxy to {machine}";
 
 const ENDINGS: Record<string, string | undefined> = {
   closed: "closed",
@@ -64,6 +63,8 @@ const TOPICS = [
   ["attachment", "Attachments"],
   ["machine", "Machines"],
   ["link", "Links"],
+  ["session", "New sessions"],
+  ["pane", "Panes read or typed into"],
 ] as const;
 
 /** These are about no Machine, so an admin of only some has none. */
@@ -101,8 +102,10 @@ const FIELDS: Record<string, (value: unknown) => string> = {
   duration: (seconds) => `for ${describeDuration(Number(seconds))}`,
   bytes_in: (bytes) => `${byteSize(Number(bytes))} in`,
   bytes_out: (bytes) => `${byteSize(Number(bytes))} out`,
+  take_over: (did) => (did ? "taking over" : ""),
   failed: (code) => `failed: ${spaced(code)}`,
   id: untold,
+  session_name: untold,
   kind: untold,
   state: untold,
   detail: untold,
@@ -112,8 +115,8 @@ const FIELDS: Record<string, (value: unknown) => string> = {
 export function describeEntry({ action, subject, machine, reason, detail }: AuditEntry) {
   const fields: Record<string, unknown> = { ...detail };
   const wording =
-    (fields.kind === "proxy" ? PROXY_DEEDS : DEEDS)[action] ?? `${action} {subject} ${machine && "on {machine}"}`;
-  const names: Record<string, unknown> = { ...fields, subject, machine };
+    (fields.kind === "proxy" ? PROXY_DEED : DEEDS[action]) ?? `${action} {subject} ${machine && "on {machine}"}`;
+  const names: Record<string, unknown> = { ...fields, subject, machine, session: fields.session_name || fields.session };
   const parts = wording.split(/{(\w+)}/);
   const deed: ComponentChildren = parts.map((part, i) =>
     i % 2 ? <bdi key={i}>{String(names[part] ?? "")}</bdi> : part,
