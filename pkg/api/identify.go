@@ -12,38 +12,12 @@ import (
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/throttle"
-	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
 const (
 	// recheckEvery is how long a request goes on without its caller being checked again.
 	recheckEvery = 500 * time.Millisecond
 )
-
-// NewSecrets is the roll of every valid secret's hash.
-func NewSecrets(store *access.Store) *throttle.Roll[map[string]bool] {
-	return throttle.NewRoll(func(ctx context.Context) (map[string]bool, error) {
-		hashes, err := store.Hashes(ctx)
-		valid := make(map[string]bool, len(hashes))
-		for _, hash := range hashes {
-			valid[string(hash)] = true
-		}
-		return valid, err
-	})
-}
-
-func (s *Server) attemptOf(r *http.Request) throttle.Attempt {
-	entrance := throttle.HTTP
-	switch {
-	case r.URL.Path == tunnel.ServePath:
-		entrance = throttle.Tunnel
-	case r.URL.Path == tunnel.EnrollPath:
-		entrance = throttle.Enrollment
-	case r.Header.Get("Sec-WebSocket-Key") != "":
-		entrance = throttle.Hello
-	}
-	return throttle.Attempt{Entrance: entrance, From: s.Proxies.Client(r)}
-}
 
 // identify is where every key, device, link and pairing code is checked.
 func (s *Server) identify(r *http.Request, secret string) (caller access.Caller, err error) {
@@ -61,7 +35,7 @@ func (s *Server) identify(r *http.Request, secret string) (caller access.Caller,
 		err = s.Gate.Settle(ctx, attempt, lookUp())
 		return caller, err
 	}
-	err = throttle.Check(ctx, s.Gate, attempt, s.Secrets, func(valid map[string]bool) error {
+	err = throttle.Check(ctx, s.Gate, attempt, s.rolls.secrets, func(valid map[string]bool) error {
 		if !valid[string(hash)] {
 			return access.Unknown(secret)
 		}

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"net/http"
 	"net/url"
 
@@ -13,10 +12,6 @@ import (
 
 // relay hands a relay's connection to serve, with its socket already under the lease's check.
 func (s *Server) relay(serve func(_ *fleet.Fleet, _ *tunnel.Caller, _ *ownership.Socket, address string) error) http.HandlerFunc {
-	roll := throttle.NewRoll(func(ctx context.Context) (tunnel.Roll, error) {
-		f, _ := s.Fleet()
-		return f.Catalog.RelayRoll(ctx)
-	})
 	log := throttle.Sparing(s.Log)
 	return func(w http.ResponseWriter, r *http.Request) {
 		socket, _ := r.Context().Value(socketKey{}).(*ownership.Socket)
@@ -37,7 +32,7 @@ func (s *Server) relay(serve func(_ *fleet.Fleet, _ *tunnel.Caller, _ *ownership
 		}
 		attempt := s.attemptOf(r)
 		caller, err := tunnel.Accept(w, r, f.Catalog.Deployment, tunnel.Origin(origin), s.Silence, func(screen func(tunnel.Roll) error, lookUp func() error) error {
-			return throttle.Check(r.Context(), s.Gate, attempt, roll, screen, lookUp)
+			return throttle.Check(r.Context(), s.Gate, attempt, s.rolls.relays, screen, lookUp)
 		})
 		if err != nil {
 			return // Accept has answered

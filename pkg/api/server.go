@@ -26,11 +26,9 @@ import (
 
 // Server serves one node's API. It outlives incarnations.
 type Server struct {
-	Access *access.Store
-	Audit  *audit.Log
-	Gate   *throttle.Gate
-	// Secrets is the roll that [NewSecrets] makes.
-	Secrets *throttle.Roll[map[string]bool]
+	Access  *access.Store
+	Audit   *audit.Log
+	Gate    *throttle.Gate
 	Proxies throttle.Proxies
 	// PublicURL is nil when each request's own Host is the origin.
 	PublicURL *url.URL
@@ -43,6 +41,8 @@ type Server struct {
 	Started func() bool
 	Page    http.Handler
 	Log     zerolog.Logger
+
+	rolls rolls
 }
 
 type socketKey struct{}
@@ -54,6 +54,7 @@ func ConnContext(ctx context.Context, conn net.Conn) context.Context {
 
 // Handler returns all the routes.
 func (s *Server) Handler() http.Handler {
+	s.rolls = s.newRolls()
 	mux := http.NewServeMux()
 	for pattern, handler := range s.routes() {
 		mux.Handle(pattern, handler)

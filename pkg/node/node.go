@@ -132,7 +132,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	var started atomic.Bool
 	routes := &api.Server{
 		Access: callers, Audit: audit.NewLog(db.pool), PublicURL: config.PublicURL, Fleet: lives.fleet, Started: started.Load, Page: web.Handler(), Log: log,
-		Gate: throttle.NewGate(log), Secrets: api.NewSecrets(callers), Proxies: config.TrustedProxies,
+		Gate: throttle.NewGate(log), Proxies: config.TrustedProxies,
 		// A relay must have left a frozen node by the time that its Machine is free.
 		Silence: config.Timing.TTL,
 	}

@@ -131,11 +131,13 @@ func (f *flooded) guess(workers int) (entrances []string) {
 	relay := tunnel.Dialer{Server: f.a.API.URL, Key: key}
 	deployment := rig.Must(f.a.API.Deployment(f.ctx))(f.t).ID
 	for entrance, try := range map[string]func() error{
-		"the API":    func() error { return f.get(client, "/api/v1/machines", "") },
-		"/metrics":   func() error { return f.get(client, "/metrics", "") },
-		"attach":     func() error { return f.hello("/api/v1/attach") },
-		"proxy":      func() error { return f.hello("/api/v1/proxy") },
-		"the tunnel": func() error { return relay.Serve(f.ctx, deployment, f.machine.Invitation.ID, func() { f.t.Error("a wrong relay got in") }) },
+		"the API":  func() error { return f.get(client, "/api/v1/machines", "") },
+		"/metrics": func() error { return f.get(client, "/metrics", "") },
+		"attach":   func() error { return f.hello("/api/v1/attach") },
+		"proxy":    func() error { return f.hello("/api/v1/proxy") },
+		"the tunnel": func() error {
+			return relay.Serve(f.ctx, deployment, f.machine.Invitation.ID, func() { f.t.Error("a wrong relay got in") })
+		},
 		"enrollment": func() error { _, err := relay.Enroll(f.ctx, string(tunnel.NewToken(uuid.New()))); return err },
 	} {
 		entrances = append(entrances, entrance)

@@ -13,7 +13,7 @@ import (
 
 // Everything here comes from 127.0.0.1, the flood as well as the users.
 func TestFloodIsBoundedAndKeepsNobodyOut(t *testing.T) {
-	const loiterers = throttle.MaxStrangers + 200
+	const loiterers = throttle.MaxStrangers + 500
 	f := newFlooded(t)
 	direct, hopped := f.a.Attach("m", "echo"), f.b.Attach("m", "echo")
 	direct.TakeOver(80, 24)
@@ -43,7 +43,8 @@ func TestFloodIsBoundedAndKeepsNobodyOut(t *testing.T) {
 	}
 	rig.Eventually(t, "both listeners are full, and strangers at the peers' are counted", func() bool {
 		now := bounded()
-		return now[`owlmux_unauthenticated_evictions_total{listener="public"}`] > throttle.MaxStrangers &&
+		return now[`owlmux_unauthenticated_connections{listener="public"}`] == throttle.MaxStrangers &&
+			now[`owlmux_unauthenticated_evictions_total{listener="public"}`] > loiterers-throttle.MaxStrangers &&
 			now[`owlmux_unauthenticated_evictions_total{listener="peer"}`] > 0 &&
 			now[`owlmux_authentication_failures_total{code="rate_limited",entrance="peer"}`] > 0
 	})
