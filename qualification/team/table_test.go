@@ -205,7 +205,9 @@ func TestEveryCallerAgainstEveryRouteAndFrame(t *testing.T) {
 	t.Logf("%d routes, %d frames, %d callers: %d cases", len(routeTable), len(frameTable), len(tb.secrets), cases)
 }
 
-func isStream(pattern string) bool { return strings.HasSuffix(pattern, "/attach") || strings.HasSuffix(pattern, "/proxy") }
+func isStream(pattern string) bool {
+	return strings.HasSuffix(pattern, "/attach") || strings.HasSuffix(pattern, "/proxy")
+}
 
 func (tb *table) tryRoute(t *testing.T, node *rig.Server, pattern, allowed, caller, machine string) {
 	method, path, hasMethod := strings.Cut(pattern, " ")
