@@ -31,7 +31,7 @@ function KeyForm() {
   }, [problem]);
 
   const footer = remember
-    ? "The key is not stored. This device gets a login of its own, for 30 days."
+    ? "It stays signed in for 30 days. The key is not stored."
     : "The key is kept only in this page’s memory.";
   return (
     <Entrance footer={footer}>
@@ -44,7 +44,7 @@ function KeyForm() {
           hint={
             <>
               It is in the <code>api-key</code> file whose path the server prints when it starts, unless you set{" "}
-              <code>OWLMUX_API_KEY</code>.
+              <code>OWLMUX_API_KEY</code>. In a team, ask an admin for your own.
             </>
           }
         />

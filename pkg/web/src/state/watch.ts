@@ -45,7 +45,10 @@ export class Watch {
       this.client,
       { id: machine, name: machine_name },
       { id: session, server, name: session_name },
-      { me: signal(me), onUnauthenticated: ({ code, message }) => this.end(code === "revoked" ? message : DEAD_LINK) },
+      {
+        me: signal(me),
+        onUnauthenticated: ({ detail, message }) => this.end(detail?.startsWith("link_") ? message : DEAD_LINK),
+      },
     );
     tab.open();
     this.opened.value = { me, tab };

@@ -20,6 +20,11 @@ export function People({ tab }: { tab: Tab }) {
   const heads = others.reduce((sum, one) => sum + (one.link ? one.count - Number(!!one.you) : 1), more);
   const unnamed = others.length + more - NAMED_IN_BAR;
   const names = others.slice(0, NAMED_IN_BAR).map(nameOf).join(", ") + (unnamed > 0 ? ` +${unnamed}` : "");
+  // The dialog hands the keyboard back to where it was.
+  const show = () => {
+    tab.focusActivePane();
+    setOpen(true);
+  };
   const close = () => setOpen(false);
   return (
     <>
@@ -28,15 +33,15 @@ export function People({ tab }: { tab: Tab }) {
         class="button quiet small people"
         aria-haspopup="dialog"
         title="Who is watching"
-        onClick={() => setOpen(true)}
+        onClick={show}
       >
         <Icon name="eye" />
         <span class="visually-hidden">Also watching: {names}</span>
+        <span class={heads > 1 ? "heads several" : "heads"} aria-hidden="true">
+          {heads}
+        </span>
         <span class="name names" aria-hidden="true">
           {names}
-        </span>
-        <span class="heads" aria-hidden="true">
-          {heads}
         </span>
       </button>
       {open && (
