@@ -1,6 +1,7 @@
 package migrations_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/owlmux/owlmux/migrations"
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/keyring"
 	"github.com/owlmux/owlmux/qualification/rig"
@@ -25,33 +27,43 @@ func wantRefusal(t *testing.T, err error, phrase string) {
 	}
 }
 
-func TestSchema1OpensWholeOnceItsNodesAreGone(t *testing.T) {
+func TestReleasedSchemasOpenWholeOnceTheirNodesAreGone(t *testing.T) {
+	for schema := int64(1); schema < migrations.Version; schema++ {
+		t.Run(fmt.Sprint(schema), func(t *testing.T) { upgradeFrom(t, schema) })
+	}
+}
+
+func upgradeFrom(t *testing.T, schema int64) {
 	ctx, pool := t.Context(), rig.NewPostgres(t).Pool()
 	released := rig.Must(goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), os.DirFS(".")))(t)
 	defer released.Close()
-	rig.Must(released.UpTo(ctx, 1))(t)
-	rig.Must(pool.Exec(ctx, string(rig.Must(os.ReadFile("testdata/schema1.sql"))(t))))(t)
-	stored := func() (rows string) {
-		rig.Check(t, pool.QueryRow(ctx, `
-			SELECT string_agg(concat((m.id, m.name, m.account, m.tmux_socket, m.tmux_path, m.credential_id, m.state, m.token_hash, m.relay_key, m.host_key), r.revision, '/', r.epoch), ' ' ORDER BY m.name) FROM machines m JOIN routes r ON r.machine_id = m.id`).Scan(&rows))
-		return rows
-	}
-	before := stored()
+	rig.Must(released.UpTo(ctx, schema))(t)
+	rig.Must(pool.Exec(ctx, string(rig.Must(os.ReadFile(fmt.Sprintf("testdata/schema%d.sql", schema)))(t))))(t)
+	const stored = `SELECT jsonb_agg(jsonb_build_object('d', d, 'c', c, 'm', m, 'r', r)) AS rows
+		FROM deployment d, credentials c, machines m JOIN routes r ON r.machine_id = m.id`
+	var before string
+	rig.Check(t, pool.QueryRow(ctx, stored).Scan(&before))
 
 	wantRefusal(t, migrations.Apply(ctx, pool), "stop every node of the old build")
-	rig.WantEqual(t, "version after the refusal", rig.Must(released.GetDBVersion(ctx))(t), 1)
+	rig.WantEqual(t, "version after the refusal", rig.Must(released.GetDBVersion(ctx))(t), schema)
 	rig.Must(pool.Exec(ctx, `UPDATE incarnations SET expires_at = now()`))(t)
 	rig.Check(t, migrations.Apply(ctx, pool))
-	rig.WantEqual(t, "Machines and routes", stored(), before)
+	var kept bool
+	rig.Check(t, pool.QueryRow(ctx, `SELECT rows @> $1 FROM (`+stored+`) now`, before).Scan(&kept))
+	rig.WantEqual(t, "every stored value is kept", kept, true)
 
-	c := rig.Must(catalog.Open(ctx, pool, rig.Must(keyring.New("the-secret-of-the-schema-1-fixture"))(t)))(t)
-	access := rig.Must(c.Access(ctx, rig.Must(c.Machine(ctx, "desk"))(t).ID))(t)
+	keys := rig.Must(keyring.New(fmt.Sprintf("the-secret-of-the-schema-%d-fixture", schema)))(t)
+	c := rig.Must(catalog.Open(ctx, pool, keys))(t)
+	desk := rig.Must(c.Machine(ctx, "desk"))(t)
+	rig.WantEqual(t, "the Machine", fmt.Sprintln(desk.State, desk.Credential, desk.ProxyOnly, desk.MaxAttachments), "active default false 0\n")
+	access := rig.Must(c.Access(ctx, desk.ID))(t)
 	decrypted := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(rig.Must(c.Signer(access.Key))(t).PublicKey())))
 	rig.WantEqual(t, "the credential is the authorized one", strings.Contains(rig.Must(access.Key.AuthorizedKey())(t), decrypted), true)
+	rig.Must(c.Withdraw(ctx, audit.System, rig.Must(c.Machine(ctx, "waiting"))(t).ID, catalog.Disabling()))(t)
 
 	ledger, incarnation := rig.Must(ownership.NewPostgres(ctx, pool))(t), uuid.New()
 	defer ledger.Close()
-	rig.Check(t, ledger.Grant(ctx, incarnation, ownership.Member{Schema: migrations.Version, Settings: ownership.Settings{}}, time.Hour))
+	rig.Check(t, ledger.Grant(ctx, incarnation, ownership.Member{Schema: migrations.Version, SecretCheck: keys.Check(), Settings: ownership.Settings{}}, time.Hour))
 	rig.WantEqual(t, "the next epoch", rig.Must(ledger.Claim(ctx, access.Route, incarnation, uuid.New()))(t), 2)
 
 	// A later build's migration waits for this node too, and this build then keeps off.
