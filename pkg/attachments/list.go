@@ -25,7 +25,7 @@ type Attachment struct {
 	StartedAt time.Time `json:"started_at"`
 	BytesIn   int64     `json:"bytes_in"`
 	BytesOut  int64     `json:"bytes_out"`
-	// Ending says that it was revoked, and its node has yet to end it.
+	// Ending says that it was revoked, and its node has yet to end it or lose its lease.
 	Ending bool `json:"ending"`
 }
 
@@ -33,7 +33,8 @@ type Attachment struct {
 func (b *Book) List(ctx context.Context) ([]Attachment, error) {
 	rows, _ := b.pool.Query(ctx, `
 		SELECT a.id, a.kind, a.key_id, a.actor, a.via, a.address, a.machine_id, coalesce(m.name, a.machine), a.session, coalesce(n.name, ''),
-		       a.started_at, a.bytes_in, a.bytes_out, EXISTS (SELECT FROM revocations WHERE attachment = a.id)
+		       a.started_at, a.bytes_in, a.bytes_out,
+		       EXISTS (SELECT FROM revocations r, incarnations i WHERE r.attachment = a.id AND i.id = a.incarnation AND i.expires_at > now())
 		FROM attachments a LEFT JOIN machines m ON m.id = a.machine_id LEFT JOIN nodes n ON n.id = a.node_id ORDER BY a.started_at DESC`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Attachment])
 }
