@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/target"
@@ -103,7 +104,7 @@ func TestPeople(t *testing.T) {
 	}
 
 	t.Run("a crowd costs a few frames each", func(t *testing.T) {
-		crowd := make([]*guest, 1000)
+		crowd, began := make([]*guest, 1000), time.Now()
 		for i := range crowd {
 			crowd[i] = visit(t, m, here, workspace.Visitor{Name: fmt.Sprint("guest ", i)})
 			// Each arrival is apart from the next, as over a network.
@@ -118,8 +119,10 @@ func TestPeople(t *testing.T) {
 			all, _ := g.told()
 			frames += len(all)
 		}
-		if t.Logf("%d frames", frames); frames > 50*len(crowd) {
-			t.Errorf("%d arrivals cost %d frames", len(crowd), frames)
+		// However slow the machine is, all but the first and last few come at 500 a second or fewer.
+		allowed := 3*len(crowd) + int(time.Since(began)/(2*time.Millisecond))
+		if t.Logf("%d frames", frames); frames > allowed {
+			t.Errorf("%d arrivals cost %d frames, more than %d", len(crowd), frames, allowed)
 		}
 	})
 }

@@ -61,8 +61,7 @@ func TestALinkIsSentOnlyTheScreen(t *testing.T) {
 				t.Errorf("the link was sent %q", secret)
 			}
 		}
-		if v.Keys != nil || len(v.Alerts)+len(v.Copies) > 0 || v.Layout.Panes[0].Command != "" {
-			t.Errorf("the link was sent keys %v, alerts %v, copies %v and panes %v", v.Keys, v.Alerts, v.Copies, v.Layout.Panes)
-		}
+		rig.WantEqual(t, "the link's alerts, copies, key tables and commands",
+			fmt.Sprint(len(v.Alerts), len(v.Copies), v.Keys != nil, v.Layout.Panes[0].Command != ""), "0 0 false false")
 	})
 }
