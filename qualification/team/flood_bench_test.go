@@ -41,10 +41,9 @@ func BenchmarkFlood(b *testing.B) {
 				})
 			}
 			measure("before")
-			f.guess(connections / 100)
-			f.loiter(connections*2/3, connections/3, 0)
+			f.flood(connections/100, connections*2/3, connections/3, 0)
 			// It is measured once it has settled.
-			for range 25 {
+			for settled := time.Now().Add(5 * time.Second); time.Now().Before(settled); {
 				time.Sleep(200 * time.Millisecond)
 				look()
 			}

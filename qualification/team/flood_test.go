@@ -36,10 +36,10 @@ func TestFloodIsBoundedAndKeepsNobodyOut(t *testing.T) {
 		}
 		return now
 	}
-	entrances := f.guess(20)
-	f.loiter(loiterers, loiterers, time.Second)
-	for _, entrance := range entrances {
-		rig.Eventually(t, entrance+" is rate limited", func() bool { f.echo(direct); _, limited := f.limited.Load(entrance); return limited })
+	flood := f.flood(20, loiterers, loiterers, time.Second)
+	for _, entrance := range []string{"the API", "/metrics", "attach", "proxy", "the tunnel", "enrollment"} {
+		flood.WaitFor(entrance + " is rate limited")
+		f.echo(direct)
 	}
 	rig.Eventually(t, "both listeners are full, and strangers at the peers' are counted", func() bool {
 		now := bounded()
@@ -59,7 +59,7 @@ func TestFloodIsBoundedAndKeepsNobodyOut(t *testing.T) {
 	cli(key, "sessions", "list", "m").Succeeds()
 	f.b.Attach("m", "echo")
 	f.a.NewMachine("late", f.machine.Tmux)
-	cli(f.wrongKey, "machines", "list", "--retry-for", "1h").Fails("That API key is not this server's")
+	cli(key[:len(key)-10]+"aaaaaaaaaa", "machines", "list", "--retry-for", "1h").Fails("That API key is not this server's")
 
 	f.echo(direct)
 	hopped.TakeOver(80, 24)
@@ -70,7 +70,9 @@ func TestFloodIsBoundedAndKeepsNobodyOut(t *testing.T) {
 		t.Fatalf("the flood was logged in %d lines", lines)
 	}
 
-	f.stop()
+	rig.WantEqual(t, "the flood has ended early", flood.Exited(), false)
+	rig.Check(t, flood.Stdin.Close())
+	flood.Succeeds()
 	rig.Eventually(t, "the strangers have left", func() bool { return f.a.Metrics()["process_open_fds"] < before["process_open_fds"]+200 })
 }
 
