@@ -56,6 +56,17 @@ var routeTable = map[string]string{
 	"POST /api/v1/machines":                   administrators,
 	"POST /api/v1/machines/{target}/reenroll": admins,
 	"DELETE /api/v1/machines/{target}":        admins,
+	"POST /api/v1/machines/{target}/disable":  admins,
+	"POST /api/v1/machines/{target}/enable":   admins,
+	"POST /api/v1/machines/{target}/token":    admins,
+	"POST /api/v1/machines/{target}/rebind":   administrators,
+	"PATCH /api/v1/machines/{target}":         administrators,
+
+	"GET /api/v1/credentials":                  administrators,
+	"POST /api/v1/credentials":                 administrators,
+	"PATCH /api/v1/credentials/{target}":       administrators,
+	"POST /api/v1/credentials/{target}/rotate": administrators,
+	"DELETE /api/v1/credentials/{target}":      administrators,
 
 	"GET /api/v1/machines/{target}/overview":   keyHolders,
 	"GET /api/v1/machines/{target}/sessions":   keyHolders,
