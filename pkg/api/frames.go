@@ -74,7 +74,7 @@ type attachment interface {
 	Take(size projection.Size, takeOver bool) error
 	Release()
 	Resize(cols, rows int, fit bool) error
-	Act(request projection.Request)
+	Act(request projection.Request) error
 	Done(refusal error)
 	Saw(window tmuxctl.WindowID)
 }
@@ -121,13 +121,13 @@ func applyText(a attachment, admit gate, frame []byte, pong func()) error {
 	case r.Type == "resize":
 		return a.Resize(r.Cols, r.Rows, r.Fit)
 	case r.Type == "select_window" && r.Window != nil:
-		a.Act(projection.Request{Verb: tmuxctl.SelectWindow, Window: r.Window})
+		a.Done(a.Act(projection.Request{Verb: tmuxctl.SelectWindow, Window: r.Window}))
 	case r.Type == "select_pane" && r.Pane != nil:
-		a.Act(projection.Request{Verb: tmuxctl.SelectPane, Pane: r.Pane})
+		a.Done(a.Act(projection.Request{Verb: tmuxctl.SelectPane, Pane: r.Pane}))
 	case r.Type == "verb":
-		a.Act(projection.Request{
+		a.Done(a.Act(projection.Request{
 			Verb: r.Verb, Window: r.Window, Pane: r.Pane, Name: r.Name, Index: r.Index, Cols: r.Cols, Rows: r.Rows, Cells: r.Cells,
-		})
+		}))
 	case r.Type == "key":
 		return a.Press(*cmp.Or(r.Pane, new(projection.ActivePane)), projection.Key{Code: r.Code, Modifiers: r.Modifiers, Plain: r.Plain})
 	case r.Type == "refresh" && r.Pane != nil:

@@ -21,7 +21,7 @@ func (c *counter) Take(projection.Size, bool) error           { return c.call() 
 func (c *counter) Release()                                   { c.calls++ }
 func (c *counter) Resize(int, int, bool) error                { return c.call() }
 func (c *counter) Saw(tmuxctl.WindowID)                       { c.calls++ }
-func (c *counter) Act(projection.Request)                     { c.calls++ }
+func (c *counter) Act(projection.Request) error               { return nil }
 func (c *counter) Done(error)                                 { c.calls++ }
 
 func admitAll(string, int) error { return nil }

@@ -15,7 +15,7 @@ import (
 // tab is an attachment to a session, at the owner.
 type tab struct {
 	wire       wire
-	attachment *workspace.Attachment
+	attachment audited
 	record     *attachments.Record
 	caller     access.Caller
 	target     access.Target
@@ -44,7 +44,7 @@ func (s *Server) serveTab(c wire, v visit) error {
 		return ended{record.End(err)}
 	}
 	context.AfterFunc(record.Context(), func() { a.End(context.Cause(record.Context())) })
-	t := tab{counted{c, record}, a, record, v.caller, v.target(v.way.Machine.String()), s.explain}
+	t := tab{counted{c, record}, s.audited(record.Context(), a, v), record, v.caller, v.target(v.way.Machine.String()), s.explain}
 	go func() { _ = record.End(t.obey()) }()
 	return ended{record.End(t.report())}
 }

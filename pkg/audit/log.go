@@ -62,5 +62,5 @@ func (l *Log) Reading(ctx context.Context, by Actor, machine uuid.UUID) error {
 func (l *Log) write(ctx context.Context, by Actor, entry Entry) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	return write(ctx, l.pool, by, entry, true)
+	return write(ctx, l.pool, by, entry, by.Key != uuid.Nil)
 }

@@ -20,11 +20,6 @@ func cleanName(name string) (string, error) {
 	return name, nil
 }
 
-// Act carries out the writer's verb; an observer's select_window only looks. It
-// returns once the layout shows the result, so that the client's next frame
-// means the right pane. Whatever happens, the client is told that it is done.
-func (a *Attachment) Act(request projection.Request) { a.Done(a.act(request)) }
-
 // Done tells the client that a verb is over, after its refusal if it has one.
 func (a *Attachment) Done(refusal error) {
 	if refusal != nil {
@@ -34,12 +29,15 @@ func (a *Attachment) Done(refusal error) {
 	a.wake()
 }
 
-func (a *Attachment) act(request projection.Request) (err error) {
+// Act carries out the writer's verb; an observer's select_window only looks. It
+// returns once the layout shows the result, so that the client's next frame
+// means the right pane. Whatever happens, [Attachment.Done] must follow.
+func (a *Attachment) Act(request projection.Request) (err error) {
 	if request.Name, err = cleanName(request.Name); err != nil {
 		return err
 	}
 	if selection, needed := a.viewer.Detour(request.Verb); needed {
-		if err := a.act(selection); err != nil {
+		if err := a.Act(selection); err != nil {
 			return err
 		}
 	}

@@ -246,7 +246,9 @@ func wantCookieUseless(p *Page, server *rig.Server) {
 	}
 	t := p.t.(*testing.T)
 	api := underPath(t, forward) + "api/v1/"
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html><title>Another site</title>") }))
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "<!doctype html><title>Another site</title>")
+	}))
 	t.Cleanup(site.Close)
 
 	other := p.OpenBeside(site.URL)

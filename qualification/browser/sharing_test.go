@@ -189,7 +189,9 @@ func TestRolesAndEndsInATab(t *testing.T) {
 		wantNoButtons(p, "Take control", "New window", "Split right", "Upload file…", "Share…", "Kill session…")
 		p.Click("Search the history…")
 		p.Type("long-ago")
-		waitEqual(p, "whether the history is shown", true, func() bool { return strings.Contains(OnPane[string](p, pane, `(_, element) => element.innerText`), "long-ago") })
+		waitEqual(p, "whether the history is shown", true, func() bool {
+			return strings.Contains(OnPane[string](p, pane, `(_, element) => element.innerText`), "long-ago")
+		})
 		p.Type(kb.Escape + kb.Escape)
 		p.ClickCell(pane, 0, 0)
 		p.Press('b', kb.ModifierCtrl)

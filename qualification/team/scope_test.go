@@ -68,13 +68,11 @@ func TestScopesAndOwnership(t *testing.T) {
 		o.machine.Tmux.In(t).NewShell("private")
 		later := o.work
 		later.Server += "1"
-		for _, session := range []struct{ api.Request }{
-			{api.Request{Session: new(o.a.Session("m", "private").ID), Server: o.work.Server}}, {api.Request{Session: &later.ID, Server: later.Server}}, {},
-		} {
+		for _, session := range []api.Request{{Session: new(o.a.Session("m", "private").ID), Server: o.work.Server}, {Session: &later.ID, Server: later.Server}, {}} {
 			guest := o.b.In(t).Dial()
-			guest.Send(api.Request{Type: "hello", Key: link.Token})
+			guest.Send(helloWith(link.Token))
 			session.Type, session.Machine = "attach", "m"
-			guest.Send(session.Request)
+			guest.Send(session)
 			guest.WaitEnd(problem.Forbidden)
 		}
 		rig.WantEqual(t, "what a guest is told", strings.Contains(send(t, o.b, http.MethodGet, "/api/v1/me", "", "Authorization", "Bearer "+link.Token).body, "ann"), false)
@@ -83,7 +81,7 @@ func TestScopesAndOwnership(t *testing.T) {
 	t.Run("another key's page id takes no control", func(t *testing.T) {
 		onPage := func(secret string) *rig.Tab {
 			tab := o.a.In(t).Dial()
-			tab.Send(api.Request{Type: "hello", Key: secret})
+			tab.Send(helloWith(secret))
 			tab.Send(api.Request{Type: "attach", Machine: "m", Session: &o.work.ID, Server: o.work.Server, Page: "same"})
 			tab.WaitLive()
 			return tab

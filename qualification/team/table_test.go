@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -148,11 +149,13 @@ func newTable(t *testing.T) *table {
 	return tb
 }
 
+func isStranger(caller string) bool { return slices.Contains(strings.Fields(strangers), caller) }
+
 // verdict is the refusal that a caller must get, or "" for none. machine is empty for a route that names none.
 func verdict(allowed, caller, machine string) problem.Code {
 	_, scope, scoped := strings.Cut(caller, "@")
 	switch {
-	case slices.Contains(strings.Fields(strangers), caller):
+	case isStranger(caller):
 		return problem.Unauthenticated
 	case scoped && machine != "" && machine != scope:
 		return problem.NotFound
@@ -187,6 +190,8 @@ func TestEveryCallerAgainstEveryRouteAndFrame(t *testing.T) {
 		return actions
 	}
 	before, cases := changes(), 0
+	// An address that keeps failing is answered slowly, so the strangers all try at once.
+	var refused sync.WaitGroup
 	for pattern, allowed := range routeTable {
 		machines := []string{""}
 		if strings.Contains(pattern, "/machines/") || isStream(pattern) {
@@ -196,10 +201,16 @@ func TestEveryCallerAgainstEveryRouteAndFrame(t *testing.T) {
 			for _, machine := range machines {
 				// The owner and another node take turns.
 				cases++
-				tb.tryRoute(t, tb.Nodes[cases%2], pattern, allowed, caller, machine)
+				node := tb.Nodes[cases%2]
+				if try := func() { tb.tryRoute(t, node, pattern, allowed, caller, machine) }; isStranger(caller) {
+					refused.Go(try)
+				} else {
+					try()
+				}
 			}
 		}
 	}
+	refused.Wait()
 	rig.WantEqual(t, "changes", fmt.Sprint(changes()), fmt.Sprint(before))
 
 	for _, caller := range strings.Fields(watchers) {
