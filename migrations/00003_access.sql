@@ -257,7 +257,8 @@ $$;
 -- A revocation that was committed before it gives the reason. Counts are totals, so
 -- repeating them adds nothing, and a node that was swept while only cut off still completes them.
 -- +goose StatementBegin
-CREATE FUNCTION end_attachment(ending uuid, why text, how text, total_in bigint, total_out bigint, lasted interval) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION end_attachment(ending uuid, why text, how text, total_in bigint, total_out bigint, lasted interval,
+    session_name text DEFAULT NULL) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     a attachments;
     revoked text;
@@ -277,9 +278,10 @@ BEGIN
     INSERT INTO audit (actor, via, address, action, machine_id, machine, subject, reason, detail, attachment)
         VALUES (a.actor, a.via, a.address, 'attachment.end', a.machine_id, coalesce((SELECT name FROM machines WHERE id = a.machine_id), a.machine),
             a.id, CASE WHEN revoked IS NULL THEN why ELSE 'revoked' END,
-            jsonb_build_object('detail', coalesce(revoked, how), 'kind', a.kind, 'session', a.session, 'started_at', a.started_at,
+            jsonb_strip_nulls(jsonb_build_object('detail', coalesce(revoked, how), 'kind', a.kind,
+                'session', a.session, 'session_name', nullif(session_name, ''), 'started_at', a.started_at,
                 'duration', round(extract(epoch FROM greatest(coalesce(lasted, a.counted_at - a.started_at), '0'))::numeric, 3),
-                'bytes_in', greatest(a.bytes_in, total_in), 'bytes_out', greatest(a.bytes_out, total_out)),
+                'bytes_in', greatest(a.bytes_in, total_in), 'bytes_out', greatest(a.bytes_out, total_out))),
             a.id);
     RETURN true;
 END $$;

@@ -54,7 +54,9 @@ func (s *Store) AddLink(ctx context.Context, c Caller, shared Shared, seconds in
 }
 
 func (l Link) entry(action string) audit.Entry {
-	return audit.Entry{Action: action, Machine: l.Machine, Subject: l.Name, Detail: map[string]any{"id": l.ID, "key": l.Key, "session": l.Session.ID, "expires_at": l.ExpiresAt}}
+	return audit.Entry{Action: action, Machine: l.Machine, Subject: l.Name, Detail: map[string]any{
+		"id": l.ID, "key": l.Key, "session": l.Session.ID, "session_name": l.SessionName, "expires_at": l.ExpiresAt,
+	}}
 }
 
 // Links lists those that the caller oversees.

@@ -15,7 +15,7 @@ func FuzzReasonAndAuditFilter(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		reason, err := parseReason(text)
-		if again, _ := parseReason(url.PathEscape(reason)); err != nil && !problem.Is(err, problem.Invalid) || again != reason || reason != "" && !problem.IsText(reason, maxReason) {
+		if again, _ := parseReason(url.PathEscape(reason)); err != nil && !problem.Is(err, problem.Invalid) || again != reason || reason != "" && !problem.IsText(reason, 500) {
 			t.Fatalf("reason %q, then %q, and %v", reason, again, err)
 		}
 		query, _ := url.ParseQuery(text)

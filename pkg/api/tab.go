@@ -44,7 +44,7 @@ func (s *Server) serveTab(c wire, v visit) error {
 		return ended{record.End(err)}
 	}
 	context.AfterFunc(record.Context(), func() { a.End(context.Cause(record.Context())) })
-	t := tab{counted{c, record}, s.audited(record.Context(), a, v), record, v.caller, v.target(v.way.Machine.String()), s.explain}
+	t := tab{counted{c, record}, s.audited(a, record, v), record, v.caller, v.target(v.way.Machine.String()), s.explain}
 	go func() { _ = record.End(t.obey()) }()
 	return ended{record.End(t.report())}
 }
@@ -98,6 +98,7 @@ func (t tab) report() error {
 			return err
 		}
 		if update.Layout != nil {
+			t.record.NameSession(update.Layout.Name)
 			err = sendEvent(c, Event{Type: "layout", Layout: update.Layout})
 		}
 		if update.Keys != nil {

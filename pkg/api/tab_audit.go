@@ -1,8 +1,9 @@
 package api
 
 import (
-	"context"
+	"cmp"
 
+	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/transfer"
@@ -16,12 +17,13 @@ type audited struct {
 	attempt func(action string, detail any, do func() error) error
 }
 
-func (s *Server) audited(ctx context.Context, a *workspace.Attachment, v visit) audited {
+func (s *Server) audited(a *workspace.Attachment, record *attachments.Record, v visit) audited {
 	// The attachment's record stands for the caller, through changes to the key that take nothing away.
 	by := v.caller.Actor
 	by.Standing = audit.Standing{}
 	return audited{a, func(action string, detail any, do func() error) error {
-		return s.Audit.Attempt(ctx, by, audit.Entry{Action: action, Machine: v.way.Machine, Subject: v.Session.String(), Detail: detail}, do)
+		session := cmp.Or(record.SessionName(), v.Session.String())
+		return s.Audit.Attempt(record.Context(), by, audit.Entry{Action: action, Machine: v.way.Machine, Subject: session, Detail: detail}, do)
 	}}
 }
 

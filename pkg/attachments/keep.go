@@ -142,7 +142,7 @@ func (b *Book) storeSomeEnds(ctx context.Context) (left int, err error) {
 	for _, r := range ends {
 		counts, lasted := r.read()
 		why := EndingOf(context.Cause(r.ctx))
-		calls.Queue(`SELECT end_attachment($1, $2, $3, $4, $5, $6)`, r.ID, why.Reason, why.Detail, counts.In, counts.Out, lasted)
+		calls.Queue(`SELECT end_attachment($1, $2, $3, $4, $5, $6, $7)`, r.ID, why.Reason, why.Detail, counts.In, counts.Out, lasted, r.SessionName())
 	}
 	ctx, cancel := b.attempt(ctx)
 	defer cancel()

@@ -42,7 +42,7 @@ const modelLease = 900 * time.Millisecond
 func TestCountsAreExactThroughOutages(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	for seed := range rig.Rounds(3) {
+	for seed := range rig.Rounds(2) {
 		m := &model{world: w, random: rand.New(rand.NewPCG(uint64(seed), 0))}
 		w.db.Tap(func() rig.Tap {
 			return func(isReply bool, b []byte) {

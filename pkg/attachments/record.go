@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/owlmux/owlmux/pkg/problem"
 )
 
 // Counts are an attachment's totals so far.
@@ -26,9 +28,10 @@ type Record struct {
 	// unconfirmed ends the attachment unless the database keeps saying that it may go on.
 	unconfirmed *time.Timer
 
-	mu     sync.Mutex
-	counts Counts
-	lasted time.Duration
+	mu          sync.Mutex
+	counts      Counts
+	lasted      time.Duration
+	sessionName string
 
 	// stored belongs to the book's goroutine.
 	stored Counts
@@ -57,6 +60,20 @@ func (r *Record) read() (Counts, time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.counts, r.lasted
+}
+
+// NameSession notes what the session is called now, since its id will mean little to a reader of the audit.
+func (r *Record) NameSession(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sessionName = name
+}
+
+// SessionName is empty until [Record.NameSession].
+func (r *Record) SessionName() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return problem.Label(r.sessionName)
 }
 
 // End ends the attachment, and never its session. The first cause stands, and is

@@ -41,7 +41,7 @@ func TestTheAudit(t *testing.T) {
 		tab.Download(session.Pane.String(), "hunter2.txt")
 		tab.Send(api.Request{Type: "verb", Verb: "kill_session"})
 		tab.WaitEnd(problem.Ended)
-		endings(t, o.a, "ann", 1)
+		rig.WantEqual(t, "its session", strings.Contains(string(endings(t, o.a, "ann", 1)[0].Detail), `"doomed"`), true)
 		o.b.In(t).CLI("", "keys", "revoke", "ann", "--reason", why+"\r\n").Succeeds()
 
 		rig.WantEqual(t, "what", actions(t, "--actor", "ANN", "--machine", "M"), "attachment.end session.kill file.download pane.send session.create pane.read pane.send")
@@ -55,10 +55,12 @@ func TestTheAudit(t *testing.T) {
 
 	t.Run("no change is made without its entry", func(t *testing.T) {
 		key := issue(t, o.a, "kept", access.Viewer)
-		rig.Must(pool.Exec(ctx, `ALTER TABLE audit ADD CONSTRAINT broken CHECK (false) NOT VALID`))(t)
-		o.b.In(t).CLI("", "keys", "revoke", "kept").Fails("[internal]")
-		o.b.In(t).CLI("unrecorded", "pane", "send", "m", "work").Fails("[internal]")
-		rig.Must(pool.Exec(ctx, `ALTER TABLE audit DROP CONSTRAINT broken`))(t)
+		rig.Must(pool.Exec(ctx, `
+			CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE query_canceled; END $$;
+			CREATE TRIGGER broken BEFORE INSERT ON audit EXECUTE FUNCTION refuse()`))(t)
+		o.b.In(t).CLI("", "keys", "revoke", "kept", "--retry-for", "0s").Fails("PostgreSQL")
+		o.b.In(t).CLI("unrecorded", "pane", "send", "m", "work", "--retry-for", "0s").Fails("PostgreSQL")
+		rig.Must(pool.Exec(ctx, `DROP TRIGGER broken ON audit`))(t)
 		rig.Must(holding(o.b, key).Me(ctx))(t)
 		rig.Check(t, o.b.API.Send(ctx, "m", "work", []byte("."), false))
 		rig.WaitReceived(t, o.received, "hunter2.")
