@@ -28,6 +28,8 @@ const (
 	fastShutdown = syscall.SIGINT
 )
 
+const clusterDir = "postgres"
+
 const (
 	pollInterval  = 5 * time.Millisecond
 	leftoverGrace = 2 * time.Second  // for an earlier start's processes to end by themselves
@@ -70,10 +72,16 @@ type Postgres struct {
 	stop    func() error
 }
 
+// HasPostgres reports whether a data directory holds a cluster.
+func HasPostgres(dataDir string) bool {
+	_, err := os.Stat(filepath.Join(dataDir, clusterDir, "PG_VERSION"))
+	return err == nil
+}
+
 // StartPostgres runs the cluster in the data directory, creating it first if
 // need be, and returns once it accepts connections. ctx bounds only that wait.
 func (d *Dir) StartPostgres(ctx context.Context, log zerolog.Logger) (_ *Postgres, err error) {
-	path := filepath.Join(d.path, "postgres")
+	path := filepath.Join(d.path, clusterDir)
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot start the private PostgreSQL in %s: %w", path, err)

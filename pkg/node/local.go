@@ -112,10 +112,15 @@ func (l localMachine) stored(ctx context.Context, dir string) (relay.State, cata
 
 // enroll adds a Machine unless the one from an earlier start still exists.
 func (l localMachine) enroll(ctx context.Context, earlier uuid.UUID, enroller relay.Enroller, sshd *embedded.SSHD) (state relay.State, err error) {
-	invitation, err := l.lives.current.Load().Reenroll(ctx, audit.System, earlier.String(), catalog.Login{})
+	account, err := user.Current()
+	if err != nil {
+		return state, err
+	}
+	// The private sshd serves no other account, whatever an admin has named since.
+	invitation, err := l.lives.current.Load().Reenroll(ctx, audit.System, earlier.String(), catalog.Login{User: account.Username})
 	if problem.Is(err, problem.NotFound) {
 		if err = os.RemoveAll(enroller.Dir); err == nil {
-			invitation, err = l.add(ctx)
+			invitation, err = l.add(ctx, account.Username)
 		}
 	}
 	if err != nil {
@@ -135,16 +140,15 @@ func (l localMachine) enroll(ctx context.Context, earlier uuid.UUID, enroller re
 }
 
 // add names the Machine after the host, with a number if that is taken.
-func (l localMachine) add(ctx context.Context) (catalog.Invitation, error) {
-	account, err1 := user.Current()
-	host, err2 := os.Hostname()
-	if err := errors.Join(err1, err2); err != nil {
+func (l localMachine) add(ctx context.Context, account string) (catalog.Invitation, error) {
+	host, err := os.Hostname()
+	if err != nil {
 		return catalog.Invitation{}, err
 	}
 	host, _, _ = strings.Cut(host, ".")
 	name := fmt.Sprintf("%.32s", host)
 	for n := 2; ; n++ {
-		invitation, err := l.catalog.Add(ctx, audit.System, catalog.Spec{Name: name, User: account.Username})
+		invitation, err := l.catalog.Add(ctx, audit.System, catalog.Spec{Name: name, User: account})
 		if !problem.Is(err, problem.Conflict) {
 			return invitation, err
 		}

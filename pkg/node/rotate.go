@@ -83,8 +83,11 @@ func openUsedDir(config Config) (*embedded.Dir, error) {
 	if config.DatabaseURL != "" && config.Secret != "" {
 		return nil, nil
 	}
-	if _, err := os.Stat(filepath.Join(config.DataDir, AddressFile)); err != nil {
-		return nil, fmt.Errorf("no server has run in %s; give --data, or --database-url and OWLMUX_SECRET", config.DataDir)
+	if config.DatabaseURL == "" && !embedded.HasPostgres(config.DataDir) {
+		return nil, fmt.Errorf("%s holds no database; give --data or --database-url, as for serve", config.DataDir)
+	}
+	if _, err := os.Stat(config.DataDir); err != nil {
+		return nil, fmt.Errorf("%w; give --data, or put the present secret in OWLMUX_SECRET", err)
 	}
 	dir, err := embedded.OpenDir(config.DataDir)
 	if err != nil {

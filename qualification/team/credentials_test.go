@@ -125,7 +125,7 @@ func TestTheLocalMachineKeepsWhatAnAdminDecided(t *testing.T) {
 	s.CLI("", "machines", "enable", "here").Succeeds()
 	s.CLI("", "machines", "reenroll", "here", "--proxy-only").Succeeds()
 	restart("1 here pending ")
-	s.CLI("", "machines", "reenroll", "here", "--no-proxy-only").Succeeds()
+	s.CLI("", "machines", "reenroll", "here", "--no-proxy-only", "--user", "someone-else").Succeeds()
 	restart("1 here active default-2")
 	works()
 }

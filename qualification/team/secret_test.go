@@ -26,7 +26,7 @@ func TestRotatingAStoredSecretLosesNothing(t *testing.T) {
 	read := func() string { return string(rig.Must(os.ReadFile(secret))(t)) }
 	old := read()
 	s.CLI("", "secret", "rotate").Fails("every node must be stopped")
-	s.CLI("", "secret", "rotate", "--data", filepath.Join(s.Data, "typo")).Fails("no server has run")
+	s.CLI("", "secret", "rotate", "--data", filepath.Join(s.Data, "typo")).Fails("holds no database")
 	s.Interrupt()
 	output := s.CLI("", "secret", "rotate", "--reason", "yearly").Succeeds()
 	rotated := read()
