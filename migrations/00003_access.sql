@@ -90,8 +90,8 @@ CREATE TABLE tickets (
     created_at   timestamptz NOT NULL DEFAULT now(),
     expires_at   timestamptz NOT NULL,
     last_used_at timestamptz,
-    -- For a pairing: when the device that it becomes will expire.
-    lasts_until  timestamptz,
+    -- For a pairing: the device that made it, if one did.
+    inviter      uuid REFERENCES tickets ON DELETE CASCADE,
     -- For a link.
     machine_id   uuid REFERENCES machines ON DELETE CASCADE,
     session      text NOT NULL DEFAULT '',
@@ -100,6 +100,7 @@ CREATE TABLE tickets (
     CHECK ((kind = 'link') = (machine_id IS NOT NULL))
 );
 CREATE INDEX tickets_key ON tickets (key_id);
+CREATE INDEX tickets_inviter ON tickets (inviter);
 CREATE INDEX tickets_machine ON tickets (machine_id);
 
 -- Names are copied, since an entry outlives what it is about.

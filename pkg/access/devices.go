@@ -65,23 +65,16 @@ func (s *Store) AddDevice(ctx context.Context, c Caller, name string) (login Log
 
 // succeed puts a new device in its pairing's place.
 func succeed(ctx context.Context, tx pgx.Tx, pairing uuid.UUID, device *issued) error {
-	var lastsUntil *time.Time
-	if err := tx.QueryRow(ctx, `DELETE FROM tickets WHERE id = $1 AND kind = 'pairing' RETURNING lasts_until`, pairing).Scan(&lastsUntil); errors.Is(err, pgx.ErrNoRows) {
-		return errGone[pairingPrefix]
-	} else if err != nil {
-		return err
-	}
-	return tx.QueryRow(ctx, `UPDATE tickets SET id = $2, expires_at = least(expires_at, $3) WHERE id = $1 RETURNING id, expires_at`,
-		device.id, pairing, lastsUntil).Scan(&device.id, &device.expiresAt)
+	return tx.QueryRow(ctx, `
+		WITH used AS (DELETE FROM tickets WHERE id = $2 RETURNING inviter)
+		UPDATE tickets SET id = $2, expires_at = least(expires_at, (SELECT t.expires_at FROM tickets t WHERE t.id = used.inviter))
+		FROM used WHERE id = $1 RETURNING id, expires_at`, device.id, pairing).Scan(&device.id, &device.expiresAt)
 }
 
-// AddPairing makes a code for one more device of the caller's key. One that a
-// device invites expires with it, or a stolen one could renew itself for ever.
+// AddPairing makes a code for one more device of the caller's key. A device's code ends
+// when it is signed out, and what it invited expires with it, or a stolen one could renew itself for ever.
 func (s *Store) AddPairing(ctx context.Context, c Caller) (pairing Pairing, err error) {
-	t := ticket{kind: pairingKind, prefix: pairingPrefix, key: c.Key, lifetime: pairingLifetime}
-	if c.Ticket != nil {
-		t.lastsUntil = c.ExpiresAt
-	}
+	t := ticket{kind: pairingKind, prefix: pairingPrefix, key: c.Key, lifetime: pairingLifetime, inviter: c.Ticket}
 	err = audit.Change(ctx, s.pool, c.Actor, func(tx pgx.Tx) (audit.Entry, error) {
 		made, err := t.issue(ctx, tx)
 		pairing = Pairing{made.id, made.secret, made.expiresAt}

@@ -28,7 +28,7 @@ type ticket struct {
 	kind, prefix string
 	key          uuid.UUID
 	lifetime     time.Duration
-	lastsUntil   *time.Time
+	inviter      *uuid.UUID
 	Shared
 }
 
@@ -50,9 +50,9 @@ func (t ticket) issue(ctx context.Context, tx pgx.Tx) (issued, error) {
 	secret, hash := newSecret(t.prefix)
 	made := issued{id: uuid.New(), secret: secret}
 	err := tx.QueryRow(ctx, `
-		INSERT INTO tickets (id, kind, key_id, hash, name, expires_at, lasts_until, machine_id, session, server, session_name)
+		INSERT INTO tickets (id, kind, key_id, hash, name, expires_at, inviter, machine_id, session, server, session_name)
 		VALUES ($1, $2, $3, $4, $5, now() + $6, $7, $8, $9, $10, $11) RETURNING created_at, expires_at`,
-		made.id, t.kind, t.key, hash, t.Name, t.lifetime, t.lastsUntil, uuid.NullUUID{UUID: t.Machine, Valid: t.kind == linkKind},
+		made.id, t.kind, t.key, hash, t.Name, t.lifetime, t.inviter, uuid.NullUUID{UUID: t.Machine, Valid: t.kind == linkKind},
 		t.ID, t.Server, t.SessionName).Scan(&made.createdAt, &made.expiresAt)
 	return made, err
 }

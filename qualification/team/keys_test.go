@@ -76,6 +76,10 @@ func TestKeysDevicesAndLinksOnOneNode(t *testing.T) {
 		desk := remember(t, s, s.API.Key)
 		phone := remember(t, s, rig.Must(holding(s, desk.secret()).AddPairing(ctx))(t).Code)
 		rig.WantEqual(t, "expiry", phone.ExpiresAt.Equal(desk.ExpiresAt), true)
+		spare := rig.Must(holding(s, desk.secret()).AddPairing(ctx))(t).Code
+		rig.Must(s.API.SignOut(ctx, desk.ID.String()))(t)
+		wantRefused(t, s, spare)
+		rig.Must(holding(s, phone.secret()).Me(ctx))(t)
 
 		code := printed[access.Pairing](t, s, "devices", "invite").Code
 		secrets = append(secrets, code)
