@@ -65,10 +65,14 @@ func (s *Store) AddDevice(ctx context.Context, c Caller, name string) (login Log
 
 // succeed puts a new device in its pairing's place.
 func succeed(ctx context.Context, tx pgx.Tx, pairing uuid.UUID, device *issued) error {
-	return tx.QueryRow(ctx, `
-		WITH used AS (DELETE FROM tickets WHERE id = $2 RETURNING inviter)
+	err := tx.QueryRow(ctx, `
+		WITH used AS (DELETE FROM tickets WHERE id = $2 AND kind = 'pairing' RETURNING inviter)
 		UPDATE tickets SET id = $2, expires_at = least(expires_at, (SELECT t.expires_at FROM tickets t WHERE t.id = used.inviter))
 		FROM used WHERE id = $1 RETURNING id, expires_at`, device.id, pairing).Scan(&device.id, &device.expiresAt)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return errGone[pairingPrefix]
+	}
+	return err
 }
 
 // AddPairing makes a code for one more device of the caller's key. A device's code ends
