@@ -74,6 +74,7 @@ func (m managed) keys() {
 	rig.WantEqual(t, "whether the old and the new secret work", [2]bool{m.works(secret), m.works(next)}, [2]bool{false, true})
 	m.pick(menu, "Revoke", "Revoke "+markup+"?")
 	m.look("revoking a key")
+	rig.WantEqual(t, "what a stray Enter would press", m.textOf(":focus"), "Cancel")
 	m.finish("Revoke")
 	m.WaitText("No named keys")
 	rig.WantEqual(t, "whether a revoked key works", m.works(next), false)
@@ -108,6 +109,7 @@ func (m managed) limits() {
 	m.WaitText("at least a day")
 	m.look("the limits")
 	m.set("Keep the audit for", "")
+	m.Fill("Reason", "policy")
 	m.Click("Save")
 	m.WaitText("The limits are saved.")
 	rig.WantEqual(m.t, "the limits", m.read("limits", "per_key", "per_machine", "idle_timeout", "max_duration", "audit_retention"), "[12,1024,0,172800,0]")
@@ -117,7 +119,7 @@ func (m managed) limits() {
 func (m managed) audit() {
 	const entries = "ol[aria-label=Entries]"
 	m.show("Audit")
-	waitWithin(m.Page, entries, "api-key changed the limits", "longest attachment 2 d", "api-key renamed attic to "+markup)
+	waitWithin(m.Page, entries, "api-key changed the limits", "longest attachment 2 d", "policy", "api-key renamed attic to "+markup)
 	m.look("the audit")
 	if text := m.textOf(".audit-entry p"); regexp.MustCompile(`[a-z]\.[a-z]|  |undefined`).MatchString(text) {
 		m.t.Errorf("an entry is not in plain words:\n%s", text)

@@ -44,13 +44,12 @@ export function ChangeDialog<T>(props: Props<T>) {
     <Dialog title={title} wide={wide} onClose={onClose}>
       <form class="stack" onSubmit={submit((field, left) => onSubmit(field, { left, reason: field("reason") }))}>
         {!ambiguous && children}
-        {!ambiguous && why && (
-          <Field label="Reason" name="reason" maxLength={MAX_REASON} hint="Optional. The audit keeps it." />
-        )}
+        {!ambiguous && why && <ReasonField />}
         <ProblemAlert workspace={workspace} problem={problem} />
         {ambiguous && <CurrentState {...outcome} />}
         <div class="actions">
-          <button type="button" class="button" onClick={onClose}>
+          {/* In a field, the Enter that opened the dialog could repeat and confirm it. */}
+          <button type="button" class="button" autofocus={dangerous} onClick={onClose}>
             {ambiguous ? "Close" : "Cancel"}
           </button>
           {!ambiguous && (
@@ -63,6 +62,10 @@ export function ChangeDialog<T>(props: Props<T>) {
       </form>
     </Dialog>
   );
+}
+
+export function ReasonField() {
+  return <Field label="Reason" name="reason" maxLength={MAX_REASON} hint="Optional. The audit keeps it." />;
 }
 
 function CurrentState<T>({ source, describe }: Outcome<T>) {

@@ -96,9 +96,11 @@ const FIELDS: Record<string, (value: unknown) => string> = {
   user: (name) => (name ? `account ${name}` : ""),
   expires_at: (time) => (time ? `expires ${describeDate(String(time))}` : "never expires"),
   max_attachments: (most) => (most ? `${most} attached at most` : "no limit of its own"),
+  per_key: (most) => `${most} attached per key`,
+  per_machine: (most) => `${most} attached per Machine`,
   idle_timeout: period("idle timeout"),
   max_duration: period("longest attachment"),
-  audit_retention: period("audit retention"),
+  audit_retention: (seconds) => `audit kept for ${seconds ? describeDuration(Number(seconds)) : "ever"}`,
   duration: (seconds) => `for ${describeDuration(Number(seconds))}`,
   bytes_in: (bytes) => `${byteSize(Number(bytes))} in`,
   bytes_out: (bytes) => `${byteSize(Number(bytes))} out`,
@@ -116,7 +118,12 @@ export function describeEntry({ action, subject, machine, reason, detail }: Audi
   const fields: Record<string, unknown> = { ...detail };
   const wording =
     (fields.kind === "proxy" ? PROXY_DEED : DEEDS[action]) ?? `${action} {subject} ${machine && "on {machine}"}`;
-  const names: Record<string, unknown> = { ...fields, subject, machine, session: fields.session_name || fields.session };
+  const names: Record<string, unknown> = {
+    ...fields,
+    subject,
+    machine,
+    session: fields.session_name || fields.session,
+  };
   const parts = wording.split(/{(\w+)}/);
   const deed: ComponentChildren = parts.map((part, i) =>
     i % 2 ? <bdi key={i}>{String(names[part] ?? "")}</bdi> : part,

@@ -6,6 +6,7 @@ import type { Workspace } from "../../state/workspace";
 import { Spinner } from "../../ui/icons";
 import { CountField, DurationField, secondsIn } from "../../ui/inputs";
 import { type FormField, useAction } from "../../ui/use-action";
+import { ReasonField } from "../change-dialog";
 import { ProblemAlert } from "../problem";
 import { Reading, Section } from "./section";
 
@@ -39,7 +40,7 @@ function LimitsForm({ workspace, first }: { workspace: Workspace; first: Limits 
       audit_retention: secondsIn(field, "audit_retention"),
     };
     const change = changedFields(saved, wanted);
-    if (Object.keys(change).length > 0) await workspace.manage.changeLimits(change, { left });
+    if (Object.keys(change).length > 0) await workspace.manage.changeLimits(change, { left, reason: field("reason") });
     setSaved(wanted);
     showToast("The limits are saved.");
   }
@@ -82,6 +83,7 @@ function LimitsForm({ workspace, first }: { workspace: Workspace; first: Limits 
         zero="Ever"
         hint="Older entries are deleted, and cannot be brought back."
       />
+      <ReasonField />
       <div class="stack whole">
         <ProblemAlert workspace={workspace} problem={problem} />
         <div class="actions">

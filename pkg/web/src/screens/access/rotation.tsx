@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { hasSessions } from "../../api/http";
 import type { Credential } from "../../api/manage";
 import { asProblem } from "../../api/problem";
 import type { Polled } from "../../state/polled";
@@ -97,10 +98,16 @@ export function Rotation({ workspace, credentials, old, onClose }: Props) {
               ))}
             </ul>
             {rest}
+            {!remaining.every(hasSessions) && (
+              <p>
+                One that is not online can also be re-enrolled, or get a new token, with {replacement.name}: see
+                Advanced there.
+              </p>
+            )}
           </li>
           <li>
             <h3>Delete the old line from each host, and retire {old.name}</h3>
-            <Copyable what="old key line" text={old.authorized_key} />
+            {remaining.length === 0 && <Copyable what="old key line" text={old.authorized_key} />}
           </li>
         </ol>
       ) : (

@@ -76,6 +76,11 @@ export function MachineDetail({ workspace, machine, onEnrollment }: Props) {
                 owner node <code>{machine.owner}</code>
               </span>
             )}
+            {administers && !["", "default"].includes(machine.credential) && (
+              <span class="name">
+                credential <code>{machine.credential}</code>
+              </span>
+            )}
             {machine.max_attachments > 0 && <span>{machine.max_attachments} attached at most</span>}
           </p>
         </div>
