@@ -103,7 +103,6 @@ func TestAShareLink(t *testing.T) {
 		p.Press('F', kb.ModifierCtrl)
 		p.Type("x")
 		p.WaitText("this link is view only")
-		rig.WantEqual(t, "rows above the screen", OnPane[int](p, pane, `({ buffer }) => buffer.active.baseY`), 0)
 		rig.WantEqual(t, "terminals", Eval[int](p, `() => document.querySelectorAll(".xterm").length`), 1)
 
 		link.Cut()
@@ -129,6 +128,7 @@ func TestAShareLink(t *testing.T) {
 			waitEqual(p, "whether a check came", true, func() bool { return sent("check") >= checks })
 		}
 		rig.WantEqual(t, "refreshes", sent("refresh"), 1)
+		rig.WantEqual(t, "rows above the screen", OnPane[int](p, pane, `({ buffer }) => buffer.active.baseY`), 0)
 	})
 
 	t.Run("it ends with a reason, and leaves a login alone", func(t *testing.T) {
