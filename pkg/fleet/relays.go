@@ -29,7 +29,7 @@ var errHeld = problem.New(problem.TemporarilyUnavailable,
 	"Another connection holds this Machine. If a second relay runs with the same state, stop it; otherwise this passes by itself.")
 
 var errRelayDisabled = problem.New(problem.Disabled,
-	"This relay's Machine is disabled. Leave the relay running: it returns by itself after `owlmux-server machines enable NAME`.").After(2 * time.Second)
+	"This relay's Machine is disabled. Leave the relay running: it returns by itself after `owlmux-server machines enable NAME`.").After(1500 * time.Millisecond)
 
 // errRevised leaves it to the next try to find out what has changed.
 var errRevised = problem.New(problem.TemporarilyUnavailable, "This relay's Machine was changed while it connected. It will try again.").After(soon)
