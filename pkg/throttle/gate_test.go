@@ -79,7 +79,7 @@ func TestFailuresAreLimitedForEachClient(t *testing.T) {
 			return problem.From(gate.Settle(t.Context(), Attempt{HTTP, netip.MustParseAddr(from)}, err))
 		}
 		for range FailureBurst {
-			fail("2001:db8::1", errors.New("an outage is nobody's failure"))
+			_ = fail("2001:db8::1", errors.New("an outage is nobody's failure"))
 			if got := fail("2001:db8::1", errWrong); got != errWrong {
 				t.Fatal(got)
 			}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 	"github.com/owlmux/owlmux/qualification/rig"
@@ -43,6 +44,13 @@ func TestTheExampleScriptRunsACluster(t *testing.T) {
 		rig.Check(t, client(addresses[name]).Send(t.Context(), p.machine, p.name, []byte(name), false))
 	}
 	rig.Eventually(t, "the keys arrive", func() bool { return p.received() == "NODE_ANODE_BNODE_CBALANCER" })
+
+	balancer := client(addresses["BALANCER"])
+	elsewhere := http.Client{Transport: &http.Transport{DialContext: (&net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 2)}}).DialContext}}
+	request := rig.Must(http.NewRequest(http.MethodPost, balancer.URL.String()+"/api/v1/keys", strings.NewReader(`{"name":"k","role":"viewer"}`)))(t)
+	request.Header = http.Header{"Authorization": {"Bearer " + balancer.Key}, "X-Forwarded-For": {"203.0.113.1"}, "Connection": {"close"}}
+	rig.Check(t, rig.Must(elsewhere.Do(request))(t).Body.Close()) //nolint:bodyclose // it is
+	rig.WantEqual(t, "the client's address", rig.Must(balancer.Audit(t.Context(), audit.Filter{Action: "key"}))(t)[0].Address, "127.0.0.2")
 
 	if status := script.Interrupt(); status != 0 {
 		t.Fatalf("Ctrl-C gave status %d", status)
