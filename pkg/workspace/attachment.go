@@ -50,15 +50,15 @@ type Attachment struct {
 	layout atomic.Pointer[projection.Layout]
 
 	// These are guarded by the Machine's lock.
-	control   Control
-	transfers map[uint32]*moving
-
-	// These belong to Next.
-	begun      bool
-	told       Control
-	toldKeys   *projection.Keys
+	control    Control
+	transfers  map[uint32]*moving
 	toldPeople *People
 	edition    int
+
+	// These belong to Next.
+	begun    bool
+	told     Control
+	toldKeys *projection.Keys
 }
 
 // Attach opens a session as an observer. Whether that works shows in [Attachment.Next].

@@ -70,7 +70,10 @@ func (m *Machine) peopleChanged() {
 	news.edition++
 	news.resting = true
 	for a := range m.attachments {
-		a.wake()
+		// One that is still opening is told after its first layout.
+		if a.toldPeople != nil {
+			a.wake()
+		}
 	}
 	time.AfterFunc(peopleRest+time.Duration(len(m.attachments))*peopleRestPerHead, func() {
 		m.mu.Lock()
