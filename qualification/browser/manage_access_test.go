@@ -132,7 +132,7 @@ func (m managed) audit() {
 	m.Fill("Who", " ADA ")
 	m.Fill("Machine", "attic")
 	m.waitCount("[data-action='attachment.end']", 1)
-	waitWithin(m.Page, "[data-action='attachment.end']", "ada was attached to session $0 on attic", "access ended: ended by hand", "for ", " in", " out")
+	waitWithin(m.Page, "[data-action='attachment.end']", "ada was attached to session work on attic", "access ended: ended by hand", "for ", " in", " out")
 
 	noon := time.Date(2020, 2, 2, 12, 0, 0, 0, time.Local).Format(time.RFC3339)
 	m.exec(`INSERT INTO audit (time, actor, via, address, action, machine, subject, reason, detail)

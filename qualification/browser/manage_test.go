@@ -74,7 +74,8 @@ func (m managed) ask(key, method, path string, body, reply any) int {
 	}
 	request := rig.Must(http.NewRequestWithContext(m.t.Context(), method, m.node.URL+"/api/v1/"+path, &content))(m.t)
 	request.Header.Set("Authorization", "Bearer "+key)
-	response := rig.Must(http.DefaultClient.Do(request))(m.t)
+	response, err := http.DefaultClient.Do(request)
+	rig.Check(m.t, err)
 	defer response.Body.Close()
 	if reply != nil {
 		rig.Check(m.t, json.NewDecoder(response.Body).Decode(reply))
