@@ -96,6 +96,7 @@ func (o *office) rotateCredential(t *testing.T) {
 }
 
 func TestTheLocalMachineKeepsWhatAnAdminDecided(t *testing.T) {
+	t.Parallel()
 	tmux := rig.NewTmux(t)
 	tmux.NewShell("work")
 	// A start that waited for the Machine would take two hours.

@@ -47,6 +47,7 @@ func countLogins(t testing.TB, m *rig.Machine) *atomic.Int64 {
 
 // With an hour's lease, no renewal brings any news. Every command goes through the node that owns nothing.
 func TestMachineLifecycle(t *testing.T) {
+	t.Parallel()
 	o := newOffice(t, "--lease-ttl", "1h")
 	t.Run("rename and limit", o.renameAndLimit)
 	t.Run("a refusal disturbs nothing", o.refusalDisturbsNothing)

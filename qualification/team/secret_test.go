@@ -14,6 +14,7 @@ import (
 )
 
 func TestRotatingAStoredSecretLosesNothing(t *testing.T) {
+	t.Parallel()
 	tmux := rig.NewTmux(t)
 	tmux.NewShell("work")
 	s := rig.NewServer(t)
@@ -55,6 +56,7 @@ func TestRotatingAStoredSecretLosesNothing(t *testing.T) {
 }
 
 func TestRotatingAClustersSecret(t *testing.T) {
+	t.Parallel()
 	c := rig.NewCluster(t, 1)
 	next := strings.Repeat("n", 32)
 	with := func(env ...string) []string { return slices.Concat(c.Env, env) }
