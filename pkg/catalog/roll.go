@@ -31,3 +31,9 @@ func (c *Catalog) RelayRoll(ctx context.Context) (tunnel.Roll, error) {
 	})
 	return roll, err
 }
+
+// CountRelays is how many relays could connect.
+func (c *Catalog) CountRelays(ctx context.Context) (count int, err error) {
+	err = c.pool.QueryRow(ctx, `SELECT count(*) FROM machines WHERE state = 'active'`).Scan(&count)
+	return count, err
+}

@@ -72,6 +72,9 @@ func newPublicServer(routes *api.Server) *httpServer {
 	return s
 }
 
+// noCrowd is for the peers' lobby, since nodes are few.
+func noCrowd(context.Context) (int, error) { return 0, nil }
+
 var errNotANode = problem.New(problem.Unauthenticated, "The peer is not a node of this Deployment.")
 
 // newPeerServer must serve TLS over a [throttle.Lobby]. Only a node gets through that handshake.

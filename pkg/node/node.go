@@ -145,9 +145,9 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 			stop(err)
 		}
 	}
-	running.Go(func() { serve(public, throttle.NewLobby(listener, "public")) })
+	running.Go(func() { serve(public, throttle.NewLobby(listener, "public", db.catalog.CountRelays)) })
 	if peerAddress != "" {
-		running.Go(func() { serve(private, hops.Listen(throttle.NewLobby(peers, "peer"))) })
+		running.Go(func() { serve(private, hops.Listen(throttle.NewLobby(peers, "peer", noCrowd))) })
 	}
 	running.Go(func() {
 		stop(lives.run(ctx))

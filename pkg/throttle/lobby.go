@@ -2,6 +2,7 @@ package throttle
 
 import (
 	"context"
+	"math"
 	"net"
 	"net/netip"
 	"sync"
@@ -13,11 +14,13 @@ import (
 )
 
 const (
-	// MaxStrangers is how many unauthenticated connections a listener keeps.
+	// MaxStrangers is how many unauthenticated connections a listener keeps, besides one for each client that it expects.
 	MaxStrangers = 2048
 	// grace is the least time that a connection gets. It is short, since newcomers
 	// wait in the kernel's queue meanwhile, and health checks with them.
 	grace = 200 * time.Millisecond
+
+	recountEvery = 10 * time.Second
 
 	// A parsed header can take twenty times its size, so few strangers may send more than usualRequest.
 	usualRequest = 4 << 10
@@ -29,8 +32,11 @@ const (
 // that has the most. A connection that was admitted is never touched.
 type Lobby struct {
 	net.Listener
-	waiting prometheus.Gauge
-	evicted prometheus.Counter
+	expected *Roll[int]
+	// mostExpected is what the limit on open files allows.
+	mostExpected int
+	waiting      prometheus.Gauge
+	evicted      prometheus.Counter
 	// left wakes Accept.
 	left chan struct{}
 
@@ -38,13 +44,28 @@ type Lobby struct {
 	all, bulky *room
 }
 
-// NewLobby leaves most file descriptors to those who have authenticated. name is for the metrics.
-func NewLobby(listener net.Listener, name string) *Lobby {
+// NewLobby leaves file descriptors to those who have authenticated. name is for the metrics.
+//
+// expected counts the clients that may all come at once, and is asked only while the lobby is full.
+// Without room for them, those of a slow crowd would evict each other for ever.
+func NewLobby(listener net.Listener, name string, expected func(context.Context) (int, error)) *Lobby {
 	files := syscall.Rlimit{Cur: 4 * MaxStrangers}
 	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files)
 	return &Lobby{
 		Listener: listener, waiting: strangers.WithLabelValues(name), evicted: evictions.WithLabelValues(name), left: make(chan struct{}, 1),
+		expected: NewRoll(lastCount(expected)), mostExpected: int(min(files.Cur/2, math.MaxInt32)),
 		all: newRoom(int(min(files.Cur/4, MaxStrangers))), bulky: newRoom(maxBulky),
+	}
+}
+
+// lastCount rides out an outage, after which the whole crowd does come.
+func lastCount(count func(context.Context) (int, error)) func(context.Context) (int, error) {
+	var last int
+	return func(ctx context.Context) (int, error) {
+		if now, err := count(ctx); err == nil {
+			last = now
+		}
+		return last, nil
 	}
 }
 
@@ -68,7 +89,7 @@ func (l *Lobby) Accept() (net.Conn, error) {
 func (l *Lobby) seat(g *Guest) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.all.full() {
+	if l.all.full() && len(l.all.seats) >= l.all.size+min(l.expected.known(recountEvery), l.mostExpected) {
 		out := l.all.nextOut()
 		if wait := grace - time.Since(out.arrived); wait > 0 {
 			return wait

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -37,6 +38,25 @@ func (v *visitor) Close() error               { v.closed = true; return nil }
 func (v *visitor) Accept() (net.Conn, error)  { return v, nil }
 func (v *visitor) Addr() net.Addr             { return nil }
 
+func expecting(n int) func(context.Context) (int, error) {
+	return func(context.Context) (int, error) { return n, nil }
+}
+
+func TestLobbyHasRoomForTheCrowdThatItExpects(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size, crowd = 5, 20
+		first := &visitor{from: numbered(0)}
+		lobby := NewLobby(first, "test", expecting(crowd))
+		lobby.all.size = size
+		for i := range size + crowd + 1 {
+			if _, _ = lobby.Accept(); first.closed != (i == size+crowd) {
+				t.Fatalf("after %d more, the first is closed: %v", i, first.closed)
+			}
+			lobby.Listener = &visitor{from: numbered(0)}
+		}
+	})
+}
+
 // oldestOfTheMost is the rule, written plainly.
 func oldestOfTheMost(visitors []*visitor) (out *visitor) {
 	counts := map[netip.Addr]int{}
@@ -55,7 +75,7 @@ func TestLobbyEvictsOnlyTheOldestStrangerOfTheLargestClient(t *testing.T) {
 	const size, bulkySize = 5, 2
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
-			lobby := NewLobby(nil, "test")
+			lobby := NewLobby(nil, "test", expecting(0))
 			lobby.all.size, lobby.bulky.size = size, bulkySize
 			var everyone, waiting, bulky, gone []*visitor
 			without := func(list []*visitor, v *visitor) []*visitor {

@@ -49,6 +49,19 @@ func (r *Roll[T]) screen(ctx context.Context, judge func(T) error) error {
 	return judge(current)
 }
 
+// known waits for nothing. It may be old, or zero, and is then read again for a later call.
+func (r *Roll[T]) known(maxAge time.Duration) (value T) {
+	r.next(time.Now().Add(-maxAge))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	select {
+	case <-r.latest.done:
+		return r.latest.value
+	default:
+		return r.previous.value
+	}
+}
+
 // since waits for a reading that began no earlier than moment.
 func (r *Roll[T]) since(ctx context.Context, moment time.Time) (value T, err error) {
 	for {

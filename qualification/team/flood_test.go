@@ -23,12 +23,12 @@ func TestFloodIsBoundedAndKeepsNobodyOut(t *testing.T) {
 	bounded := func() map[string]float64 {
 		now, seconds := f.a.Metrics(), time.Since(start).Seconds()+1
 		for name, most := range map[string]float64{
-			`owlmux_unauthenticated_connections{listener="public"}`: throttle.MaxStrangers,
+			`owlmux_unauthenticated_connections{listener="public"}`: throttle.MaxStrangers + 2, // one for each relay
 			`owlmux_unauthenticated_connections{listener="peer"}`:   throttle.MaxStrangers,
 			"process_open_fds":                           before["process_open_fds"] + 2*throttle.MaxStrangers + 100,
 			"go_memstats_heap_inuse_bytes":               400 << 20,
 			"owlmux_authentication_failed_lookups_total": throttle.QueryBurst + throttle.QueriesPerSecond*seconds,
-			"owlmux_authentication_roll_readings_total":  2 * seconds,
+			"owlmux_authentication_roll_readings_total":  2*seconds + 2*(seconds/10+1),
 		} {
 			if value, exists := now[name]; !exists || value > most {
 				t.Fatalf("%s is %v, want at most %v", name, value, most)
@@ -43,7 +43,7 @@ func TestFloodIsBoundedAndKeepsNobodyOut(t *testing.T) {
 	}
 	rig.Eventually(t, "both listeners are full, and strangers at the peers' are counted", func() bool {
 		now := bounded()
-		return now[`owlmux_unauthenticated_connections{listener="public"}`] == throttle.MaxStrangers &&
+		return now[`owlmux_unauthenticated_connections{listener="public"}`] >= throttle.MaxStrangers &&
 			now[`owlmux_unauthenticated_evictions_total{listener="public"}`] > loiterers-throttle.MaxStrangers &&
 			now[`owlmux_unauthenticated_evictions_total{listener="peer"}`] > 0 &&
 			now[`owlmux_authentication_failures_total{code="rate_limited",entrance="peer"}`] > 0
