@@ -4,7 +4,7 @@ import "testing"
 
 func TestDurationsAsPeopleWriteThem(t *testing.T) {
 	for text, want := range map[string]seconds{
-		"30d": 30 * day, " 1H 30m\r\n": 5400, "Never": 0, "0": 0, "2w": 14 * day,
+		"30d": 30 * day, "1H\r\n30m": 5400, "Never": 0, "0": 0, "2w": 14 * day,
 		"30": -1, "500ms": -1, "-1h": -1, "": -1, "1y": -1,
 	} {
 		got := seconds(-1)

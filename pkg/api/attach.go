@@ -122,7 +122,7 @@ func (s *Server) open(c socket, r *http.Request, name string) error {
 	hello, cancel := context.WithTimeout(c.ctx, helloTimeout)
 	defer cancel()
 	first := socket{c.ws, hello}
-	greeting, frame, err := expect(first, "hello")
+	greeting, _, err := expect(first, "hello")
 	if err != nil {
 		return err
 	}
@@ -131,6 +131,7 @@ func (s *Server) open(c socket, r *http.Request, name string) error {
 		secret = s.deviceSecret(r, greeting.Device)
 	}
 	var v visit
+	var frame []byte
 	if v.caller, err = s.identify(r, secret); err != nil {
 		return err
 	}

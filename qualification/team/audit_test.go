@@ -38,7 +38,7 @@ func TestTheAudit(t *testing.T) {
 		tab.TakeOver(0, 0)
 		rig.WantProblem(t, ann.Send(ctx, "m", "work", []byte("x"), false), problem.ControlHeld)
 		o.a.In(t).CLI("", "keys", "change", "ann", "--proxy").Succeeds()
-		tab.Download(session.Pane.String(), "hunter2.txt")
+		_, _ = tab.Download(session.Pane.String(), "hunter2.txt")
 		tab.Send(api.Request{Type: "verb", Verb: "kill_session"})
 		tab.WaitEnd(problem.Ended)
 		rig.WantEqual(t, "its session", strings.Contains(string(endings(t, o.a, "ann", 1)[0].Detail), `"doomed"`), true)

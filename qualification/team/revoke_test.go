@@ -8,12 +8,11 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/attachments"
+	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
-	"github.com/owlmux/owlmux/pkg/workspace"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
@@ -180,14 +179,13 @@ func TestNothingSlipsPastARevocation(t *testing.T) {
 	}
 
 	t.Run("a wait", func(t *testing.T) {
-		client, result := holding(o.b, issue(t, o.a, "waiter", access.Viewer)), make(chan error)
+		key, result := issue(t, o.a, "waiter", access.Viewer), make(chan answer)
 		go func() {
-			_, err := client.Wait(ctx, "m", workspace.WaitRequest{Target: "work", Pattern: "secret", Timeout: workspace.Seconds(time.Hour.Seconds())})
-			result <- err
+			result <- send(t, o.b, http.MethodPost, "/api/v1/machines/m/wait", `{"target":"work","pattern":"secret","timeout":3600}`, "Authorization", "Bearer "+key)
 		}()
 		o.a.In(t).WaitWaits(1)
 		rig.Must(o.a.API.RevokeKey(ctx, "waiter"))(t)
-		rig.WantEqual(t, "it fails", <-result != nil, true)
+		rig.WantEqual(t, "its answer", (<-result).Message, audit.ErrStale.Message)
 	})
 
 	var left int
