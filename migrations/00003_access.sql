@@ -77,7 +77,7 @@ CREATE TABLE keys (
     last_used_at    timestamptz
 );
 CREATE UNIQUE INDEX keys_name ON keys (lower(name));
--- The Deployment's own key is the one without a hash. Nodes compare it in memory.
+-- The Deployment's own key is the one without a hash. Nodes compare it in memory, and its revision is its fingerprint.
 INSERT INTO keys (id, name, role, proxy) VALUES ('ffffffff-ffff-ffff-ffff-ffffffffffff', 'api-key', 'admin', true);
 
 -- A ticket is a secret that stands for a key, or for a part of what it may do.
@@ -287,6 +287,17 @@ BEGIN
     RETURN true;
 END $$;
 -- +goose StatementEnd
+
+-- An incarnation can be forgotten before the sweep, which must still know how long it lived.
+-- +goose StatementBegin
+CREATE FUNCTION note_last_alive() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE attachments SET counted_at = greatest(counted_at, least(OLD.expires_at, clock_timestamp()))
+        WHERE node_id = OLD.node_id AND incarnation = OLD.id;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER note_last_alive AFTER DELETE ON incarnations FOR EACH ROW EXECUTE FUNCTION note_last_alive();
 
 -- sweep_attachments ends some of those whose node has lost its lease, as of when it did.
 -- +goose StatementBegin

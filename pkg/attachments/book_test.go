@@ -207,3 +207,17 @@ func TestAnOpeningThatIsStoredAfterItWasGivenUpEnds(t *testing.T) {
 	n.Ask()
 	rig.Eventually(t, "it has its entry", func() bool { return w.count("audit") == 1 && w.count("attachments") == 0 })
 }
+
+// A private database forgets every incarnation when its server starts again, and a shared one after a day.
+func TestAQuietAttachmentLastedAsLongAsItsForgottenNode(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	dead := w.newNode(time.Hour)
+	dead.die()
+	rig.Must(dead.Open(t.Context(), w.newOpening(dead)))(t)
+	w.exec(`UPDATE attachments SET started_at = now() - interval '50 minutes', counted_at = now() - interval '50 minutes';
+		UPDATE incarnations SET expires_at = now() - interval '10 minutes'`)
+	rig.Check(t, ownership.ForgetAll(t.Context(), w.pool))
+	rig.Check(t, w.newNode(time.Hour).Sweep(t.Context()))
+	rig.WantEqual(t, "entries that say 40 minutes", w.count(`audit WHERE (detail -> 'duration')::numeric = 2400`), 1)
+}
