@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,9 +20,9 @@ import (
 	"github.com/owlmux/owlmux/pkg/problem"
 )
 
-// root is the Deployment's own key, whose row never changes.
+// root is the Deployment's own key, but for its revision, which a [Store] knows.
 var root = Caller{
-	Actor: audit.Actor{Name: "api-key", Standing: audit.Standing{Key: uuid.Max, Revision: 1}},
+	Actor: audit.Actor{Name: "api-key", Standing: audit.Standing{Key: uuid.Max}},
 	Role:  Admin, Proxy: true, AllMachines: true,
 }
 
@@ -39,30 +40,38 @@ var errGone = map[string]error{
 // Store is a Deployment's keys, devices and links. It caches nothing, so a change holds for the very next request on any node.
 type Store struct {
 	pool     *pgxpool.Pool
+	keys     *keyring.Keyring
+	root     Caller
 	rootHash [sha256.Size]byte
 }
 
 // NewStore does not touch the database.
-func NewStore(pool *pgxpool.Pool, deploymentKey string) *Store {
-	return &Store{pool, sha256.Sum256([]byte(deploymentKey))}
+func NewStore(pool *pgxpool.Pool, keys *keyring.Keyring, deploymentKey string) *Store {
+	s := &Store{pool, keys, root, sha256.Sum256([]byte(deploymentKey))}
+	// Its revision is its fingerprint, so that it no longer stands at a node that outlives its replacement.
+	s.root.Revision, _ = strconv.ParseInt(keys.Fingerprint(deploymentKey)[:15], 16, 64)
+	return s
 }
 
 // AdoptKey ends the devices and links of the Deployment's last key, if this is
 // another. Only a node that holds a lease may call it, since any other may be a misfit.
-func (s *Store) AdoptKey(ctx context.Context, keys *keyring.Keyring) error {
+func (s *Store) AdoptKey(ctx context.Context) error {
 	row := []byte(root.Name)
 	return audit.Change(ctx, s.pool, audit.System, func(tx pgx.Tx) (entry audit.Entry, err error) {
 		var sealed []byte
-		if err := tx.QueryRow(ctx, `SELECT sealed_api_key FROM deployment`).Scan(&sealed); err != nil {
+		if err := tx.QueryRow(ctx, `SELECT sealed_api_key FROM deployment FOR UPDATE`).Scan(&sealed); err != nil {
 			return entry, err
 		}
-		if last, _ := keys.Open(sealed, row); bytes.Equal(last, s.rootHash[:]) {
+		if _, err := tx.Exec(ctx, `UPDATE keys SET revision = $2 WHERE id = $1`, root.Key, s.root.Revision); err != nil {
+			return entry, err
+		}
+		if last, _ := s.keys.Open(sealed, row); bytes.Equal(last, s.rootHash[:]) {
 			return entry, nil
 		}
 		if sealed != nil {
 			entry = audit.Entry{Action: "key.replace", Subject: root.Name}
 		}
-		if _, err := tx.Exec(ctx, `UPDATE deployment SET sealed_api_key = $1`, keys.Seal(s.rootHash[:], row)); err != nil {
+		if _, err := tx.Exec(ctx, `UPDATE deployment SET sealed_api_key = $1`, s.keys.Seal(s.rootHash[:], row)); err != nil {
 			return entry, err
 		}
 		_, err = endAllOf(ctx, tx, root.Key, attachments.KeyReplaced)
@@ -80,7 +89,7 @@ func (s *Store) IsDeploymentKey(secret string) bool {
 // Identify says who holds a secret.
 func (s *Store) Identify(ctx context.Context, secret string) (Caller, error) {
 	if s.IsDeploymentKey(secret) {
-		return root, nil
+		return s.root, nil
 	}
 	hash, wellFormed := Hash(secret)
 	if !wellFormed {
@@ -157,10 +166,23 @@ func (s *Store) noteUse(ctx context.Context, used audit.Standing, byItsHolder bo
 
 // Check returns nil if c is still what it was when it was identified.
 func (s *Store) Check(ctx context.Context, c Caller) error {
-	if c.Standing == root.Standing {
+	if c.Standing == s.root.Standing {
 		return nil
 	}
 	return c.Actor.Check(ctx, s.pool)
+}
+
+// CheckWithoutLease refuses the Deployment's key if it has been replaced. Only a
+// lease keeps that from happening behind a node's back.
+func (s *Store) CheckWithoutLease(ctx context.Context, c Caller) error {
+	if c.Standing != s.root.Standing {
+		return nil
+	}
+	err := c.Actor.Check(ctx, s.pool)
+	if errors.Is(err, audit.ErrStale) {
+		return ErrUnknown
+	}
+	return err
 }
 
 // Hashes returns the [Hash] of every secret that is valid now, but the Deployment's own key.

@@ -39,6 +39,8 @@ const (
 	anyLeased place = iota
 	// anyNode includes one that is fenced.
 	anyNode
+	// anyProcess is anyNode, and needs no database either.
+	anyProcess
 	owner
 	// ownerIfReachable is otherwise anyLeased.
 	ownerIfReachable
@@ -145,7 +147,10 @@ func (s *Server) once(ctx context.Context, r *http.Request, do func() (reply, er
 }
 
 func (s *Server) route(ctx context.Context, pattern string, e endpoint, c call) (_ reply, err error) {
-	if c.fleet, err = s.Fleet(); err != nil && e.place != anyNode {
+	if c.fleet, err = s.Fleet(); err != nil && e.place == anyNode {
+		err = s.Access.CheckWithoutLease(ctx, c.Caller)
+	}
+	if err != nil && e.place != anyProcess {
 		return reply{}, err
 	}
 	if e.place == owner || e.place == ownerIfReachable {

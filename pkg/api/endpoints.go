@@ -43,8 +43,8 @@ type Removal struct {
 
 func (s *Server) endpoints() map[string]endpoint {
 	return map[string]endpoint{
-		"GET /api/v1/me":                    {access.Introduce, anyNode, http.StatusOK, maxJSON, me},
-		"GET /api/v1/deployment":            {access.Read, anyNode, http.StatusOK, maxJSON, s.deployment},
+		"GET /api/v1/me":                    {access.Introduce, anyProcess, http.StatusOK, maxJSON, me},
+		"GET /api/v1/deployment":            {access.Read, anyProcess, http.StatusOK, maxJSON, s.deployment},
 		"GET /api/v1/nodes":                 {access.Observe, anyNode, http.StatusOK, maxJSON, nodes},
 		"POST /api/v1/nodes/{target}/drain": {access.Administer, anyNode, http.StatusAccepted, maxJSON, order(ownership.Drain)},
 		"POST /api/v1/nodes/{target}/fence": {access.Administer, anyNode, http.StatusAccepted, maxJSON, order(ownership.Fence)},

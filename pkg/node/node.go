@@ -122,8 +122,8 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	if err := lives.begin(ctx); err != nil {
 		return err
 	}
-	callers := access.NewStore(db.pool, config.APIKey)
-	if err := callers.AdoptKey(ctx, keys); err != nil {
+	callers := access.NewStore(db.pool, keys, config.APIKey)
+	if err := callers.AdoptKey(ctx); err != nil {
 		lives.leave()
 		return err
 	}
