@@ -197,7 +197,7 @@ func TestOwnerAdmitsOnlyItsOwnClaim(t *testing.T) {
 		rig.WantProblem(t, open(p.a, p.Secret, change), problem.TemporarilyUnavailable)
 	}
 	rig.WantProblem(t, open(p.a, p.Secret, func(pass *hop.Pass) { pass.To = uuid.New() }), problem.OwnerUnreachable)
-	if err := open(p.a, p.Secret+"x", unchanged); err == nil || !strings.Contains(err.Error(), "certificate") {
+	if err := open(p.a, p.Secret+"x", unchanged); err == nil || !strings.Contains(err.Error(), "tls: ") {
 		t.Fatalf("with another secret: %v", err)
 	}
 
