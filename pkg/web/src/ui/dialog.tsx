@@ -6,12 +6,14 @@ interface DialogProps {
   wide?: boolean;
   /** A click beside it closes it. */
   dismissible?: boolean;
+  /** It shows something for the only time, so Escape and a phone's Back leave it open. */
+  once?: boolean;
   onClose(): void;
   children: ComponentChildren;
 }
 
 /** A modal dialog, open for as long as it is rendered. */
-export function Dialog({ title, wide, dismissible, onClose, children }: DialogProps) {
+export function Dialog({ title, wide, dismissible, once, onClose, children }: DialogProps) {
   const id = useId();
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -27,7 +29,9 @@ export function Dialog({ title, wide, dismissible, onClose, children }: DialogPr
       ref={ref}
       class={wide ? "wide" : undefined}
       aria-labelledby={id}
-      onCancel={onClose}
+      onCancel={once ? (event) => event.preventDefault() : onClose}
+      // A browser does not let the page refuse a second Escape.
+      onClose={() => once && ref.current?.isConnected && ref.current.showModal()}
       onPointerDown={(event) => dismissible && event.target === ref.current && onClose()}
     >
       <h2 id={id}>{title}</h2>

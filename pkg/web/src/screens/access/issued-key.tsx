@@ -14,7 +14,7 @@ export function IssuedKeyDialog() {
   const issued = issuedKey.value;
   if (!issued) return null;
   return (
-    <Dialog title={`The key for ${issued.name}`} onClose={close}>
+    <Dialog title={`The key for ${issued.name}`} once onClose={close}>
       <div class="stack">
         <p>Copy it now: only its hash is stored, so it cannot be shown again.</p>
         <Copyable what="key" text={issued.key} />

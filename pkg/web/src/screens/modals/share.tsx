@@ -32,7 +32,7 @@ export function ShareDialog({ workspace, tab }: { workspace: Workspace; tab: Tab
   }
 
   return (
-    <Dialog title={`Share ${tab.name.value}`} onClose={closeModal}>
+    <Dialog title={`Share ${tab.name.value}`} once={!!link} onClose={closeModal}>
       {link ? (
         <Issued workspace={workspace} link={link} />
       ) : (
