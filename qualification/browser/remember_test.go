@@ -107,6 +107,7 @@ func TestARememberedDevice(t *testing.T) {
 		p.EnterKey(key)
 		p.OpenSession("work")
 		wantNotKept(p, key, "work")
+		Eval[chromedp.Void](p, `() => localStorage.setItem("owlmux.device /owl/", JSON.stringify({ id: "1", proof: "\u{fffd}" }))`)
 		rig.WantEqual(t, "whether a key that is in use is found in memory", inHeap(p, key), true)
 		p.Reload()
 		p.WaitFor("textbox", "API key")
@@ -137,6 +138,14 @@ func TestARememberedDevice(t *testing.T) {
 		p.WaitFor("button", "Take control")
 		p.WaitScreen(tmux, pane, "on-the-screen")
 		front.requireSeen(t, attach, 1)
+
+		// Control does not wait in a detached tab for its next attachment.
+		p.TakeControl()
+		sent := recordFrames(p)
+		Eval[chromedp.Void](p, `() => document.querySelector("[data-tab=logs] button").click()`)
+		p.Click("Reattach")
+		waitEqual(p, "whether it is attached", true, func() bool { return p.Has("button", "Take control") || sent("take") > 0 })
+		rig.WantEqual(t, "requests for control", sent("take"), 0)
 	})
 
 	t.Run("a server that is down loses no login", func(t *testing.T) {
@@ -313,6 +322,7 @@ func TestAPhoneSignsInByACode(t *testing.T) {
 	phone.WaitFor("button", "Sign out this device")
 
 	desk.Click("Sign out Chrome on Linux of ann")
+	desk.WaitFor("dialog", "Sign out Chrome on Linux of ann?")
 	desk.Click("Sign it out")
 	phone.WaitFor("textbox", "API key")
 	phone.WaitText("signed out")

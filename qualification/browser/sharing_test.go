@@ -74,6 +74,8 @@ func TestAShareLink(t *testing.T) {
 	ann.Fill("Name", "<b>demo")
 	ann.Audit("sharing")
 	ann.Click("Create link")
+	ann.WaitFor("button", "Copy link")
+	ann.Type(kb.Escape + kb.Escape)
 	ann.Click("Copy link")
 	ann.Audit("a new link")
 	address := Eval[string](ann, `() => document.querySelector("[data-copy]").textContent`)
@@ -154,6 +156,10 @@ func TestAShareLink(t *testing.T) {
 		wantNoButtons(p, "Reattach", "New session")
 		turnTo(linkTo(t, "work", 2))
 		p.WaitText("has expired")
+		turnTo(linkTo(t, "work", 3600))
+		p.WaitText("View only")
+		rig.Must(server.API.RemoveMachine(t.Context(), machine))(t)
+		p.WaitText("This link does not work")
 
 		p.Navigate(server.URL)
 		waitTabs(p, "work")
@@ -235,6 +241,11 @@ func TestRolesAndEndsInATab(t *testing.T) {
 		waitEqual(p, "the link", "detached", func() string { return linkState(p) })
 		change(t, access.KeySpec{MaxDuration: new(int64(0))})
 		stays("Time limit reached")
+		rig.Must(server.API.DisableMachine(t.Context(), machine))(t)
+		waitEqual(p, "the link", "detached", func() string { return linkState(p) })
+		rig.Check(t, server.API.EnableMachine(t.Context(), machine))
+		rig.Eventually(t, "the Machine is back", func() bool { return server.In(t).Machine(machine).Online })
+		stays("Machine disabled")
 	})
 
 	t.Run("a rate limit is waited out, also on waking", func(t *testing.T) {
@@ -251,6 +262,15 @@ func TestRolesAndEndsInATab(t *testing.T) {
 		if times := front.seen(attach); len(times) != 2 || times[1].Sub(times[0]) < 1500*time.Millisecond {
 			t.Fatalf("it tried at %v", times)
 		}
+	})
+
+	t.Run("a Machine that is taken away leaves no screen", func(t *testing.T) {
+		p := page.In(t)
+		p.WaitScreen(tmux, pane, "500")
+		server.In(t).CLI("", "machines", "add", "other", "--user", "me").Succeeds()
+		change(t, access.KeySpec{Machines: []string{"other"}})
+		p.WaitFor("heading", "Access changed")
+		waitEqual(p, "the screen", "", func() string { return p.Screen(pane) })
 	})
 }
 

@@ -30,7 +30,9 @@ export function asProblem(error: unknown): Problem {
 }
 
 /** Whether the problem may pass by itself, as it does while a relay or the server restarts. */
-export function isTransient({ code }: Problem): boolean {
+export function isTransient({ code, reason, detail }: Problem): boolean {
+  // A disabled Machine is `unreachable` too, but somebody meant that.
+  if (reason === "revoked" && detail !== "machine_rebound") return false;
   return ["no_server", "unreachable", "temporarily_unavailable", "owner_unreachable", "rate_limited"].includes(code);
 }
 

@@ -27,7 +27,9 @@ const write = (store: Store, key: string, value: object) =>
 
 export function rememberedDevice(): RememberedDevice | undefined {
   const device = read<RememberedDevice | null>("localStorage", DEVICE);
-  return typeof device?.id === "string" && typeof device.proof === "string" ? device : undefined;
+  // Anything else could not travel in a request, which would fail for ever as if the server were down.
+  const isWord = (part: unknown) => typeof part === "string" && /^[\w-]+$/.test(part);
+  return device && isWord(device.id) && isWord(device.proof) ? device : undefined;
 }
 
 /** Reports whether the browser kept it. */

@@ -1,4 +1,4 @@
-import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
+import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import { Attachment } from "../api/attachment";
 import {
   ACTIVE_PANE,
@@ -42,7 +42,7 @@ type FrameOf<Type> = Extract<ServerFrame, { type: Type }>;
 export interface TabOwner {
   readonly me: ReadonlySignal<Me>;
   onUnauthenticated(problem: Problem): void;
-  /** The server has done something that a change of role would explain. */
+  /** The server has done something that a change of access would explain. */
   doubtRole?(): void;
   /** Follows a rename. */
   machineName?(id: string): string | undefined;
@@ -108,6 +108,7 @@ export class Tab implements PaneOwner {
   );
   private readonly machineName = computed(() => this.owner.machineName?.(this.openedOn.id) ?? this.openedOn.name);
   private readonly stopFollowingRole: () => void;
+  private readonly stopFollowingScope: () => void;
   private takeIfFree = false;
   /** We asked for control and have no answer yet. */
   private taking = false;
@@ -155,6 +156,11 @@ export class Tab implements PaneOwner {
       this.attachment.close();
       this.detach(PROMOTED);
       this.reattach();
+    });
+    this.stopFollowingScope = effect(() => {
+      const { machines, link } = owner.me.value;
+      const outOfScope = !link && machines?.every(({ id }) => id !== openedOn.id);
+      if (outOfScope && this.link.value.state === "detached") this.forgetScreen();
     });
   }
 
@@ -212,7 +218,7 @@ export class Tab implements PaneOwner {
   /** Takes control if it is free now, or when the tab first attaches. */
   takeControlIfFree(): void {
     if (this.control.value === "free") this.takeControl();
-    else this.takeIfFree = !this.layout.value;
+    else this.takeIfFree = !this.layout.value && this.link.value.state !== "detached";
   }
 
   releaseControl(): void {
@@ -327,9 +333,16 @@ export class Tab implements PaneOwner {
   dispose(): void {
     this.closed.value = true;
     this.stopFollowingRole();
+    this.stopFollowingScope();
     this.attempts.stop();
     this.attachment?.close();
     for (const pane of this.panes.values()) pane.dispose();
+  }
+
+  private forgetScreen(): void {
+    this.layout.value = undefined;
+    for (const pane of this.panes.values()) pane.dispose();
+    this.panes.clear();
   }
 
   private keepsFromProgram(pane: string, keys: string): boolean {
@@ -435,6 +448,6 @@ export class Tab implements PaneOwner {
       this.silent.value = false;
     });
     if (endsLogin(reason)) this.owner.onUnauthenticated(reason);
-    else if (reason.code === "revoked") this.owner.doubtRole?.();
+    else if (reason.code === "revoked" || reason.reason === "revoked") this.owner.doubtRole?.();
   }
 }

@@ -19,7 +19,7 @@ export class Watch {
   private stopOpening = () => {};
 
   constructor(token: string) {
-    this.client = new Client({ key: token });
+    this.client = new Client({ key: token }, () => this.end(DEAD_LINK));
   }
 
   /** Returns the function that stops it. */
@@ -47,6 +47,8 @@ export class Watch {
       { id: session, server, name: session_name },
       {
         me: signal(me),
+        // A link goes with its Machine, and only a request tells.
+        doubtRole: () => void this.client.me().catch(() => {}),
         onUnauthenticated: ({ detail, message }) => this.end(detail?.startsWith("link_") ? message : DEAD_LINK),
       },
     );

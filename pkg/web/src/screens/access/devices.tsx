@@ -90,7 +90,7 @@ export function Devices({ workspace }: { workspace: Workspace }) {
       {leaving && (
         <ChangeDialog
           workspace={workspace}
-          title={`Sign out ${leaving.name}?`}
+          title={`Sign out ${leaving.name} of ${leaving.key}?`}
           verb="Sign it out"
           dangerous
           why

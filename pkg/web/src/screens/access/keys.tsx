@@ -17,7 +17,8 @@ const TONES: Record<Key["state"], Tone> = { active: "good", disabled: "off", exp
 
 const EFFECTS = {
   Disable:
-    "Its tabs and proxy connections end now. The key, its devices and its links stop working until you enable it.",
+    "Its tabs and proxy connections end now. The key, its devices and its links stop working until you enable it. " +
+    "A device that is used meanwhile must sign in again.",
   Enable: "The key works again, with the role and Machines that it had.",
   Replace:
     "You get a new secret, with the same role and Machines. The old one stops working, its devices are signed out, " +
