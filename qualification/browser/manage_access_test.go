@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
@@ -19,6 +21,7 @@ import (
 func (m managed) takeSecret(name string) string {
 	m.t.Helper()
 	m.WaitFor("dialog", "The key for "+name)
+	m.Type(kb.Escape + kb.Escape)
 	m.Click("Copy key")
 	m.WaitFor("button", "Copied key")
 	secret := m.Clipboard()
@@ -110,14 +113,21 @@ func (m managed) limits() {
 	m.look("the limits")
 	m.set("Keep the audit for", "")
 	m.Fill("Reason", "policy")
+	m.ask(m.node.API.Key, http.MethodPatch, "limits", object{"per_machine": 900}, nil)
 	m.Click("Save")
 	m.WaitText("The limits are saved.")
-	rig.WantEqual(m.t, "the limits", m.read("limits", "per_key", "per_machine", "idle_timeout", "max_duration", "audit_retention"), "[12,1024,0,172800,0]")
+	rig.WantEqual(m.t, "the limits", m.read("limits", "per_key", "per_machine", "idle_timeout", "max_duration", "audit_retention"), "[12,900,0,172800,0]")
+	waitEqual(m.Page, "the field that another has changed", "900", func() string {
+		return Eval[string](m.Page, `() => document.querySelector("[name=per_machine]").value`)
+	})
 }
 
 // audit reads what the earlier journeys did.
 func (m managed) audit() {
 	const entries = "ol[aria-label=Entries]"
+	m.exec(`INSERT INTO audit (actor, via, address, action, machine, subject, reason, detail)
+		SELECT 'eve', '', '', action, 'attic', 'work', '', detail::jsonb FROM (VALUES ('file.upload', '{"files": 2}'), ('file.download', '{}'),
+			('pane.kill', '{"pane": "%1"}'), ('window.kill', '{"window": "@1"}'), ('session.kill', '{}')) AS deeds (action, detail)`)
 	m.show("Audit")
 	waitWithin(m.Page, entries, "api-key changed the limits", "longest attachment 2 d", "policy", "api-key renamed attic to "+markup)
 	m.look("the audit")
@@ -125,8 +135,10 @@ func (m managed) audit() {
 		m.t.Errorf("an entry is not in plain words:\n%s", text)
 	}
 
-	m.set("What", "Keys")
+	m.set("What", "Files")
 	waitTextGone(m.Page, "changed the limits")
+	waitWithin(m.Page, entries, "eve uploaded files in session work on attic", "2 files")
+	m.set("What", "Keys")
 	waitWithin(m.Page, entries, "api-key changed the key "+markup, "über "+markup, "revoked the key")
 	m.set("What", "Attachments")
 	m.Fill("Who", " ADA ")
@@ -237,6 +249,15 @@ func (m managed) longLists() {
 	m.look("choosing among many Machines")
 	m.finish("Save")
 	waitWithin(m.Page, ".item", "attic, host-998")
+
+	// Adding one Machine must not bring back another, which was taken away since the form opened.
+	m.pick("Actions for script-999", "Edit", "Edit script-999")
+	m.ask(m.node.API.Key, http.MethodPatch, "keys/script-999", object{"machines": []string{"attic"}}, nil)
+	m.Fill("Filter Machines", "host-997")
+	m.ClickOn("checkbox", "host-997")
+	m.Click("Save")
+	waitWithin(m.Page, "dialog", "Nothing was saved", "now viewer of attic.")
+	m.finish("Cancel")
 
 	m.Click("Machines")
 	m.Fill("Filter Machines", "host-997")

@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import type { AuditEntry } from "../../api/manage";
 import type { Workspace } from "../../state/workspace";
-import { byteSize } from "../../ui/format";
+import { byteSize, count } from "../../ui/format";
 import type { Options } from "../../ui/inputs";
 import { describeDate, describeDuration, describeScope } from "./words";
 
@@ -18,6 +18,8 @@ const DEEDS: Record<string, string | undefined> = {
   "device.add": "signed in the device {subject}",
   "device.invite": "made a code to sign in a device",
   "device.sign_out": "signed out the device {subject} of {key}",
+  "file.download": "downloaded a file in session {subject} on {machine}",
+  "file.upload": "uploaded files in session {subject} on {machine}",
   "key.add": "added the key {subject}",
   "key.change": "changed the key {subject}",
   "key.disable": "disabled the key {subject}",
@@ -40,10 +42,13 @@ const DEEDS: Record<string, string | undefined> = {
   "machine.token_used": "used the token of {machine}",
   "node.drain": "drained the node {subject}",
   "node.fence": "fenced the node {subject}",
+  "pane.kill": "killed the pane {pane} of session {subject} on {machine}",
   "pane.read": "read panes on {machine}",
   "pane.send": "typed into {subject} on {machine}",
   "session.create": "started the session {subject} on {machine}",
+  "session.kill": "killed the session {subject} on {machine}",
   "secret.rotate": "rotated the Deployment’s secret",
+  "window.kill": "killed the window {window} of session {subject} on {machine}",
 };
 
 const PROXY_DEED = "used the ssh proxy to {machine}";
@@ -63,8 +68,10 @@ const TOPICS = [
   ["attachment", "Attachments"],
   ["machine", "Machines"],
   ["link", "Links"],
-  ["session", "New sessions"],
-  ["pane", "Panes read or typed into"],
+  ["session", "Sessions"],
+  ["window", "Windows"],
+  ["pane", "Panes"],
+  ["file", "Files"],
 ] as const;
 
 /** These are about no Machine, so an admin of only some has none. */
@@ -74,6 +81,7 @@ const DEPLOYMENT_TOPICS = [
   ["credential", "SSH credentials"],
   ["limits", "Limits"],
   ["node", "Nodes"],
+  ["secret", "The Deployment’s secret"],
 ] as const;
 
 export function topicsFor(workspace: Workspace): Options {
@@ -104,6 +112,7 @@ const FIELDS: Record<string, (value: unknown) => string> = {
   duration: (seconds) => `for ${describeDuration(Number(seconds))}`,
   bytes_in: (bytes) => `${byteSize(Number(bytes))} in`,
   bytes_out: (bytes) => `${byteSize(Number(bytes))} out`,
+  files: (files) => count(Number(files), "file"),
   take_over: (did) => (did ? "taking over" : ""),
   failed: (code) => `failed: ${spaced(code)}`,
   id: untold,

@@ -64,9 +64,22 @@ export function KeyForm({ workspace, keys, edited, onSave, onClose }: Props) {
     };
     const change = was ? changedFields<KeyChange>(was, wanted) : wanted;
     if (change.machines?.length === 0) throw new ApiError("invalid", "Choose at least one Machine, or all of them.");
+    if (edited && (change.role || change.machines || change.all_machines)) await requireAsShown(edited);
     submitted.current = field("name");
     if (Object.values(change).some((value) => value !== undefined)) await onSave(change, intent);
     else onClose();
+  }
+
+  /** A role is given for the Machines shown, and their list is sent whole, so a stale form could widen the key. */
+  async function requireAsShown(shown: Key) {
+    const now = (await workspace.manage.keys()).find(({ id }) => id === shown.id) ?? shown;
+    const standing = (key: Key) => JSON.stringify([key.role, key.machines]);
+    if (standing(now) === standing(shown) && before.length === (shown.machines?.length ?? 0)) return;
+    await Promise.all([keys.refresh(), workspace.machines.refresh()]);
+    throw new ApiError(
+      "conflict",
+      `Nothing was saved, because this form is out of date: ${now.name} is now ${now.role} of ${describeScope(now.machines)}. Cancel, and edit it again.`,
+    );
   }
 
   const kept: Options = edited ? [["", edited.expires_at ? describeDate(edited.expires_at) : "Never"]] : [];
