@@ -17,7 +17,7 @@ func TestSignInAndEditAFileInVim(t *testing.T) {
 	right := tmux.Run("split-window", "-h", "-d", "-P", "-F", "#{pane_id}", "-t", left)
 	logs := tmux.Run("new-window", "-d", "-P", "-F", "#{pane_id}", "-n", "logs", "-t", "work:", "echo other window; exec cat")
 	tmux.Run("rename-window", "-t", left, "edit")
-	server, _ := rig.NewLocalServer(t, tmux)
+	server, _ := rig.NewLocalServerIn(t, rig.TempDir(t), tmux)
 
 	p := Open(t, server.URL, Desktop)
 	p.EnterKey("not-the-key")

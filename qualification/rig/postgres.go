@@ -28,7 +28,7 @@ type Postgres struct {
 
 // NewPostgres starts an empty database.
 func NewPostgres(t testing.TB) *Postgres {
-	p := &Postgres{t: t, dir: Must(embedded.OpenDir(TempDir(t)))(t)}
+	p := &Postgres{t: t, dir: Must(embedded.OpenDir(dataDir(t)))(t)}
 	p.Start()
 	t.Cleanup(func() {
 		_ = p.server.Stop()

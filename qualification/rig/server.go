@@ -33,17 +33,22 @@ type Server struct {
 }
 
 // NewServer starts a server, with a private database unless args name one.
-func NewServer(t testing.TB, args ...string) *Server { return newServer(t, nil, args) }
+func NewServer(t testing.TB, args ...string) *Server { return newServer(t, dataDir(t), nil, args) }
 
 // NewLocalServer starts a server whose own Machine is tmux, and returns that Machine's name too.
 func NewLocalServer(t testing.TB, tmux *Tmux, args ...string) (*Server, string) {
+	return NewLocalServerIn(t, dataDir(t), tmux, args...)
+}
+
+// NewLocalServerIn is [NewLocalServer] in a given data directory, such as an empty one.
+func NewLocalServerIn(t testing.TB, data string, tmux *Tmux, args ...string) (*Server, string) {
 	env := []string{"HOME=" + TempDir(t), "TMUX_TMPDIR=" + tmux.Dir, "PATH=" + sshdWithoutHome(t) + ":" + filepath.Dir(tmux.Binary) + ":" + os.Getenv("PATH")}
-	s := newServer(t, env, append([]string{"--local"}, args...))
+	s := newServer(t, data, env, append([]string{"--local"}, args...))
 	return s, Must(s.API.Machines(context.Background()))(t)[0].Name
 }
 
-func newServer(t testing.TB, env, args []string) *Server {
-	s := &Server{t: t, env: env, args: args, Data: TempDir(t), URL: "http://127.0.0.1:0"}
+func newServer(t testing.TB, data string, env, args []string) *Server {
+	s := &Server{t: t, env: env, args: args, Data: data, URL: "http://127.0.0.1:0"}
 	s.Start()
 	return s
 }
