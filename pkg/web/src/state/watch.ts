@@ -1,8 +1,8 @@
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { Client } from "../api/http";
 import type { Me } from "../api/me";
 import { asProblem, isTransient } from "../api/problem";
-import { onWake } from "./browser";
+import { onWake, pageVisible } from "./browser";
 import { Polled } from "./polled";
 import { Tab } from "./tab";
 
@@ -25,6 +25,9 @@ export class Watch {
   /** Returns the function that stops it. */
   start(): () => void {
     const watching = new AbortController();
+    // A detached tab is not told that its link has ended, and would keep the last screen.
+    const detached = computed(() => pageVisible.value && this.opened.value?.tab.link.value.state === "detached");
+    watching.signal.addEventListener("abort", new Polled(() => this.client.me(), RETRY_MS).start(detached));
     this.stopOpening = this.opening.start();
     onWake(() => this.opened.value?.tab.probe(), watching.signal);
     return () => {
@@ -47,8 +50,6 @@ export class Watch {
       { id: session, server, name: session_name },
       {
         me: signal(me),
-        // A link goes with its Machine, and only a request tells.
-        doubtRole: () => void this.client.me().catch(() => {}),
         onUnauthenticated: ({ detail, message }) => this.end(detail?.startsWith("link_") ? message : DEAD_LINK),
       },
     );
