@@ -208,6 +208,10 @@ func TestRolesAndEndsInATab(t *testing.T) {
 		}
 		p.Resize(Phone)
 		wantNoButtons(p, "Esc", "Compose")
+		p.Click("Machines")
+		p.Click("Access")
+		p.WaitFor("region", "Devices")
+		p.Click("Observer work " + machine)
 		p.Resize(Desktop)
 	})
 
