@@ -23,6 +23,7 @@ func FuzzHandshakeAndURL(f *testing.F) {
 	}
 	f.Add([]byte(" HTTPS://Owl.Example:443/a%20b/#/m"))
 	f.Add([]byte("http://[fe80::1%25Eth0]:8080"))
+	f.Add([]byte("http://[::%25\x89]"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var ready readiness
 		if err := decode(text, &ready); err != nil && !problem.Is(err, problem.Invalid) {
