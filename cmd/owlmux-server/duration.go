@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,9 +15,15 @@ type seconds int64
 
 const day seconds = 24 * 60 * 60
 
+var wordsForNone = []string{"off", "never", "none"}
+
+func squeeze(text []byte) string {
+	return strings.ToLower(strings.Join(strings.Fields(string(text)), ""))
+}
+
 func (s *seconds) UnmarshalText(text []byte) error {
-	written := strings.ToLower(strings.Join(strings.Fields(string(text)), ""))
-	if slices.Contains([]string{"off", "never", "none"}, written) {
+	written := squeeze(text)
+	if slices.Contains(wordsForNone, written) {
 		written = "0"
 	}
 	d, err := str2duration.ParseDuration(written)
@@ -36,6 +43,17 @@ func (s seconds) String() string {
 		return fmt.Sprintf("%dd", s/day)
 	}
 	return str2duration.String(time.Duration(s) * time.Second)
+}
+
+// lifetime is seconds that only a word makes endless, since "0s" reads as "at once".
+type lifetime seconds
+
+func (l *lifetime) UnmarshalText(text []byte) error {
+	err := (*seconds)(l).UnmarshalText(text)
+	if err == nil && *l == 0 && !slices.Contains(wordsForNone, squeeze(text)) {
+		return errors.New(`give 1s or more, or "never"; to stop a key now, use "keys disable"`)
+	}
+	return err
 }
 
 // moment is a time, a local date, or a duration before now.

@@ -21,14 +21,15 @@ type keysCommands struct {
 	Revoke  keysRevoke  `cmd:"" help:"Delete a key, and end its attachments, devices and links."`
 }
 
-// keyFlags are those that a new key and a change share.
+// keyFlags are those that a new key and a change share. Like all that decide who may
+// do what, they read no variable, which could have been set for something else.
 type keyFlags struct {
-	Machine        []string `sep:"none" placeholder:"NAME" help:"Only this Machine. Repeat it for several."`
-	Proxy          *bool    `negatable:"" help:"Whether it may reach sshd through \"proxy\", whatever its role."`
-	ExpiresIn      *seconds `placeholder:"30d" help:"When it stops working, or \"never\"."`
-	MaxAttachments *int64   `placeholder:"N" help:"How many it may have open. 0 is the Deployment's limit."`
-	IdleTimeout    *seconds `placeholder:"30m" help:"End an attachment after so long without input. 0 is the Deployment's."`
-	MaxDuration    *seconds `placeholder:"12h" help:"End an attachment after so long. 0 is the Deployment's."`
+	Machine        []string  `env:"-" sep:"none" placeholder:"NAME" help:"Only this Machine. Repeat it for several."`
+	Proxy          *bool     `env:"-" negatable:"" help:"Whether it may reach sshd through \"proxy\", whatever its role."`
+	ExpiresIn      *lifetime `env:"-" placeholder:"30d" help:"When it stops working, or \"never\"."`
+	MaxAttachments *int64    `env:"-" placeholder:"N" help:"How many it may have open. 0 is the Deployment's limit."`
+	IdleTimeout    *seconds  `env:"-" placeholder:"30m" help:"End an attachment after so long without input. 0 is the Deployment's."`
+	MaxDuration    *seconds  `env:"-" placeholder:"12h" help:"End an attachment after so long. 0 is the Deployment's."`
 }
 
 func (f keyFlags) spec(name *string, role *access.Role) access.KeySpec {
@@ -40,7 +41,7 @@ func (f keyFlags) spec(name *string, role *access.Role) access.KeySpec {
 
 type keysAdd struct {
 	Name string      `arg:"" help:"Whose key it is."`
-	Role access.Role `required:"" placeholder:"viewer|operator|admin" help:"A viewer reads, an operator also types and moves files, and an admin also manages."`
+	Role access.Role `env:"-" required:"" placeholder:"viewer|operator|admin" help:"A viewer reads, an operator also types and moves files, and an admin also manages."`
 	keyFlags
 	connection
 	output
@@ -108,9 +109,9 @@ func (c namedKey) change(ctx context.Context, client api.Client, spec access.Key
 
 type keysChange struct {
 	namedKey
-	Rename      *string      `placeholder:"NAME" help:"Its new name."`
-	Role        *access.Role `placeholder:"viewer|operator|admin" help:"Its new role."`
-	AllMachines *bool        `help:"All Machines, those added later too."`
+	Rename      *string      `env:"-" placeholder:"NAME" help:"Its new name."`
+	Role        *access.Role `env:"-" placeholder:"viewer|operator|admin" help:"Its new role."`
+	AllMachines *bool        `env:"-" help:"All Machines, those added later too."`
 	keyFlags
 }
 

@@ -17,7 +17,12 @@ const (
 	halfSecret = 26
 )
 
-var secretShape = regexp.MustCompile(`^owl[kdpl]_[a-z2-7]{52}$`)
+const secretPattern = `owl[kdpl]_[a-z2-7]{52}`
+
+var secretShape, secretWithin = regexp.MustCompile(`^` + secretPattern + `$`), regexp.MustCompile(`(?i)` + secretPattern)
+
+// HoldsSecret reports whether text has what looks like one of ours in it.
+func HoldsSecret(text string) bool { return secretWithin.MatchString(text) }
 
 func newSecret(prefix string) (secret string, hash []byte) {
 	secret = prefix + strings.ToLower(rand.Text()[:halfSecret]+rand.Text()[:halfSecret])

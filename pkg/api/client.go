@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
@@ -110,6 +111,11 @@ func request[T any](ctx context.Context, c Client, method, path string, body any
 	// A URL cannot carry these as names.
 	if slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool { return name == "" || name == "." || name == ".." }) {
 		return reply, problem.New(problem.Invalid, "The name is empty or only dots. Give a name or an id from the list.")
+	}
+	// Proxies log URLs.
+	if access.HoldsSecret(path) {
+		return reply, problem.New(problem.Invalid, "That is a secret, so it was not sent. Give a name or an id from the list. "+
+			"With the secret in OWLMUX_API_KEY, `owlmux-server whoami --json` says whose it is.")
 	}
 	err = c.retry(ctx, func() (err error) {
 		reply, err = attempt[T](ctx, c, method, path, body)

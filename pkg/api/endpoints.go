@@ -71,7 +71,7 @@ func (s *Server) endpoints() map[string]endpoint {
 		"GET /api/v1/machines/{target}/capture":    {access.Read, owner, http.StatusOK, maxJSON, s.reading(capture)},
 		"GET /api/v1/machines/{target}/transcript": {access.Read, owner, http.StatusOK, maxJSON, s.reading(transcript)},
 		"GET /api/v1/machines/{target}/history":    {access.Read, owner, http.StatusOK, maxJSON, s.reading(history)},
-		"POST /api/v1/machines/{target}/wait":      {access.Read, owner, http.StatusOK, maxWaitRequest, s.reading(wait)},
+		"POST /api/v1/machines/{target}/wait":      {access.Read, owner, http.StatusOK, maxWaitRequest, s.reading(s.wait)},
 		"POST /api/v1/machines/{target}/send":      {access.Write, owner, http.StatusNoContent, MaxSend, s.send},
 		"POST /api/v1/machines/{target}/links":     {access.Write, owner, http.StatusCreated, maxJSON, s.addLink},
 

@@ -43,6 +43,7 @@ type Server struct {
 	Log     zerolog.Logger
 
 	rolls rolls
+	waits access.Shares
 }
 
 type socketKey struct{}

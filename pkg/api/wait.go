@@ -19,11 +19,16 @@ const (
 	waitRetry = 250 * time.Millisecond
 )
 
-func wait(ctx context.Context, c call) (any, error) {
+func (s *Server) wait(ctx context.Context, c call) (any, error) {
 	var request workspace.WaitRequest
 	if err := c.decode(&request); err != nil {
 		return nil, err
 	}
+	giveBack, ok := s.waits.Take(c.Caller.Key, c.machineID, workspace.MaxWaits)
+	if !ok {
+		return nil, problem.New(problem.TooLarge, "A named key may have %d waits on a Machine at once. Let some end first.", workspace.MaxWaits/2)
+	}
+	defer giveBack()
 	return c.machine.Wait(ctx, request)
 }
 

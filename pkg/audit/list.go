@@ -52,6 +52,13 @@ type Filter struct {
 	Scope []uuid.UUID
 }
 
+// everCalled is the ids of the Machines that have or had the name @machine, and @id.
+const everCalled = `ARRAY(
+	SELECT id FROM machines WHERE lower(name) = lower(@machine)
+	UNION SELECT machine_id FROM audit WHERE action = 'machine.rename' AND lower(detail ->> 'old_name') = lower(@machine)
+	UNION SELECT machine_id FROM audit WHERE action = 'machine.remove' AND lower(machine) = lower(@machine)
+	UNION SELECT @id::uuid)`
+
 // List returns a page of entries, newest first.
 func (l *Log) List(ctx context.Context, f Filter) ([]Logged, error) {
 	if f.Limit < 0 || f.Limit > MaxPage {
@@ -65,10 +72,10 @@ func (l *Log) List(ctx context.Context, f Filter) ([]Logged, error) {
 	// Only the conditions that are asked for go into the query, so that each can use its index.
 	conditions := []string{"true"}
 	for condition, wanted := range map[string]bool{
-		`lower(actor) = lower(@actor)`:                f.Actor != "",
-		`action = lower(@action)`:                     strings.Contains(f.Action, "."),
-		`split_part(action, '.', 1) = lower(@action)`: f.Action != "" && !strings.Contains(f.Action, "."),
-		`(lower(machine) = lower(@machine) OR machine_id = coalesce((SELECT id FROM machines WHERE lower(name) = lower(@machine)), @id))`: f.Machine != "",
+		`lower(actor) = lower(@actor)`:                                                f.Actor != "",
+		`action = lower(@action)`:                                                     strings.Contains(f.Action, "."),
+		`split_part(action, '.', 1) = lower(@action)`:                                 f.Action != "" && !strings.Contains(f.Action, "."),
+		`(lower(machine) = lower(@machine) OR machine_id = ANY (` + everCalled + `))`: f.Machine != "",
 		`time >= @since`:            !f.Since.IsZero(),
 		`time < @until`:             !f.Until.IsZero(),
 		`id < @before`:              f.Before != 0,

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/time/rate"
 
+	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -26,9 +27,10 @@ const (
 
 // proxies limits the connections to one Machine. All pass its owner, so the limits hold across a cluster.
 type proxies struct {
-	mu    sync.Mutex
-	open  int
-	rates map[uuid.UUID]*rate.Limiter
+	mu     sync.Mutex
+	open   int
+	rates  map[uuid.UUID]*rate.Limiter
+	shares access.Shares
 }
 
 func (p *proxies) admit(key uuid.UUID) error {
@@ -63,15 +65,25 @@ func (p *proxies) leave() {
 // Ending the record closes it.
 func (f *Fleet) Proxy(way Way, by audit.Actor) (io.ReadWriter, *attachments.Record, error) {
 	o := way.owned
+	giveBack, ok := o.proxies.shares.Take(by.Key, way.Machine, maxProxies)
+	if !ok {
+		return nil, nil, problem.New(problem.LimitReached,
+			"Your key has %d connections to this Machine through the proxy, which is the limit. Close one, or share one with ssh's ControlMaster.", maxProxies/2)
+	}
 	if err := o.proxies.admit(by.Key); err != nil {
+		giveBack()
 		return nil, nil, err
+	}
+	leave := func() {
+		o.proxies.leave()
+		giveBack()
 	}
 	record, err := f.Attach(way, attachments.Proxy, by, "")
 	if err != nil {
-		o.proxies.leave()
+		leave()
 		return nil, nil, err
 	}
-	context.AfterFunc(record.Context(), o.proxies.leave)
+	context.AfterFunc(record.Context(), leave)
 	conn, err := o.link.Dial()
 	if err != nil {
 		return nil, nil, record.End(problem.ErrLinkLost)

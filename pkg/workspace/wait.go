@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	maxWaits = 64
+	// MaxWaits is how many a Machine serves at once.
+	MaxWaits = 64
 	// waitLeg is the longest that one request waits, which is well within what proxies allow.
 	waitLeg = 20 * time.Second
 	// A wait looks often at first, since most answers come at once.
@@ -56,8 +57,8 @@ func (m *Machine) Wait(ctx context.Context, request WaitRequest) (WaitResult, er
 		return WaitResult{}, err
 	}
 	defer m.waits.open.Add(-1)
-	if m.waits.open.Add(1) > maxWaits {
-		return WaitResult{}, problem.New(problem.TooLarge, "A Machine serves %d waits at once. Let some end first.", maxWaits)
+	if m.waits.open.Add(1) > MaxWaits {
+		return WaitResult{}, problem.New(problem.TooLarge, "A Machine serves %d waits at once. Let some end first.", MaxWaits)
 	}
 	if request.Timeout > 0 {
 		waitsOpen.Inc()

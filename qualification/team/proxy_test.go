@@ -134,9 +134,11 @@ func TestRealSSHThroughTheProxy(t *testing.T) {
 		keys := []string{grant("one"), grant("two")}
 		var held []chan error
 		for i := range 32 {
-			held = append(held, hold(keys[i%2]))
+			if held = append(held, hold(keys[i/16])); i == 15 {
+				rig.WantProblem(t, holding(b, keys[0]).Proxy(t.Context(), "m", strings.NewReader(""), io.Discard), problem.LimitReached)
+			}
 		}
-		rig.WantProblem(t, <-hold(keys[0]), problem.LimitReached)
+		rig.WantProblem(t, <-hold(grant("three")), problem.LimitReached)
 		link.Steer("127.0.0.1:1")
 		b.In(t).CLI("", "fence", "a").Succeeds()
 		for _, result := range held {
