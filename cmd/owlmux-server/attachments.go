@@ -38,11 +38,11 @@ func (c attachmentsEnd) Run(ctx context.Context, client api.Client) error {
 }
 
 type limitsCommand struct {
-	PerKey         *int64   `env:"-" placeholder:"N" help:"Attachments that a named key may have open."`
-	PerMachine     *int64   `env:"-" placeholder:"N" help:"Attachments that a Machine may have open."`
-	IdleTimeout    *seconds `env:"-" placeholder:"30m" help:"End an attachment after so long without input, or \"off\"."`
-	MaxDuration    *seconds `env:"-" placeholder:"12h" help:"End an attachment after so long, or \"off\"."`
-	AuditRetention *seconds `env:"-" placeholder:"365d" help:"Delete audit entries after so long, or \"never\"."`
+	PerKey         *int64   `apart:"" placeholder:"N" help:"Attachments that a named key may have open."`
+	PerMachine     *int64   `apart:"" placeholder:"N" help:"Attachments that a Machine may have open."`
+	IdleTimeout    *seconds `apart:"" placeholder:"30m" help:"End an attachment after so long without input, or \"off\"."`
+	MaxDuration    *seconds `apart:"" placeholder:"12h" help:"End an attachment after so long, or \"off\"."`
+	AuditRetention *seconds `apart:"" placeholder:"365d" help:"Delete audit entries after so long, or \"never\"."`
 	connection
 	output
 }

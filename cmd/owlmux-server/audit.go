@@ -15,13 +15,13 @@ import (
 const maxEntries = 1_000_000
 
 type auditCommand struct {
-	Actor   string `env:"-" placeholder:"NAME" help:"Only what this key did."`
-	Action  string `env:"-" help:"Only this action, such as key.revoke, or this topic, such as key."`
-	Machine string `env:"-" placeholder:"NAME" help:"Only this Machine, by any name that it has had."`
-	Since   moment `env:"-" placeholder:"TIME" help:"From this time or date, or this long ago, such as 7d."`
-	Until   moment `env:"-" placeholder:"TIME" help:"Before this time."`
-	Before  int64  `env:"-" placeholder:"ID" help:"Go on after the entry with this id."`
-	Limit   int    `env:"-" default:"100" help:"How many entries, up to 1000000."`
+	Actor   string `apart:"" placeholder:"NAME" help:"Only what this key did."`
+	Action  string `apart:"" help:"Only this action, such as key.revoke, or this topic, such as key."`
+	Machine string `apart:"" placeholder:"NAME" help:"Only this Machine, by any name that it has had."`
+	Since   moment `apart:"" placeholder:"TIME" help:"From this time or date, or this long ago, such as 7d."`
+	Until   moment `apart:"" placeholder:"TIME" help:"Before this time."`
+	Before  int64  `apart:"" placeholder:"ID" help:"Go on after the entry with this id."`
+	Limit   int    `apart:"" default:"100" help:"How many entries, up to 1000000."`
 	connection
 	output
 }

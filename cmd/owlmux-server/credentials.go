@@ -38,7 +38,7 @@ func (c credentialsList) Run(ctx context.Context, client api.Client) error {
 
 type credentialsAdd struct {
 	Name    string `arg:"" help:"What to call it."`
-	Default bool   `env:"-" help:"Make it the default for new Machines."`
+	Default bool   `apart:"" help:"Make it the default for new Machines."`
 	connection
 	output
 }

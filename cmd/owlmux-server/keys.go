@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 
 	"github.com/owlmux/owlmux/pkg/access"
@@ -21,34 +23,33 @@ type keysCommands struct {
 	Revoke  keysRevoke  `cmd:"" help:"Delete a key, and end its attachments, devices and links."`
 }
 
-// keyFlags are those that a new key and a change share. Like all that decide who may
-// do what, they read no variable, which could have been set for something else.
+// keyFlags are those that a new key and a change share.
 type keyFlags struct {
-	Machine        []string  `env:"-" sep:"none" placeholder:"NAME" help:"Only this Machine. Repeat it for several."`
-	Proxy          *bool     `env:"-" negatable:"" help:"Whether it may reach sshd through \"proxy\", whatever its role."`
-	ExpiresIn      *lifetime `env:"-" placeholder:"30d" help:"When it stops working, or \"never\"."`
-	MaxAttachments *int64    `env:"-" placeholder:"N" help:"How many it may have open. 0 is the Deployment's limit."`
-	IdleTimeout    *seconds  `env:"-" placeholder:"30m" help:"End an attachment after so long without input. 0 is the Deployment's."`
-	MaxDuration    *seconds  `env:"-" placeholder:"12h" help:"End an attachment after so long. 0 is the Deployment's."`
+	Proxy          *bool     `apart:"" negatable:"" help:"Whether it may reach sshd through \"proxy\", whatever its role."`
+	ExpiresIn      *lifetime `apart:"" placeholder:"30d" help:"When it stops working, or \"never\"."`
+	MaxAttachments *int64    `apart:"" placeholder:"N" help:"How many it may have open. 0 is the Deployment's limit."`
+	IdleTimeout    *seconds  `apart:"" placeholder:"30m" help:"End an attachment after so long without input. 0 is the Deployment's."`
+	MaxDuration    *seconds  `apart:"" placeholder:"12h" help:"End an attachment after so long. 0 is the Deployment's."`
 }
 
-func (f keyFlags) spec(name *string, role *access.Role) access.KeySpec {
+func (f keyFlags) spec(name *string, role *access.Role, machines []string) access.KeySpec {
 	return access.KeySpec{
-		Name: name, Role: role, Machines: f.Machine, Proxy: f.Proxy, ExpiresIn: (*int64)(f.ExpiresIn),
+		Name: name, Role: role, Machines: machines, Proxy: f.Proxy, ExpiresIn: (*int64)(f.ExpiresIn),
 		MaxAttachments: f.MaxAttachments, IdleTimeout: (*int64)(f.IdleTimeout), MaxDuration: (*int64)(f.MaxDuration),
 	}
 }
 
 type keysAdd struct {
-	Name string      `arg:"" help:"Whose key it is."`
-	Role access.Role `env:"-" required:"" placeholder:"viewer|operator|admin" help:"A viewer reads, an operator also types and moves files, and an admin also manages."`
+	Name    string      `arg:"" help:"Whose key it is."`
+	Role    access.Role `required:"" placeholder:"viewer|operator|admin" help:"A viewer reads, an operator also types and moves files, and an admin also manages."`
+	Machine []string    `sep:"none" placeholder:"NAME" help:"Only this Machine. Repeat it for several."`
 	keyFlags
 	connection
 	output
 }
 
 func (c keysAdd) Run(ctx context.Context, client api.Client) error {
-	key, err := client.AddKey(ctx, c.spec(&c.Name, &c.Role))
+	key, err := client.AddKey(ctx, c.spec(&c.Name, &c.Role, c.Machine))
 	if err != nil {
 		return err
 	}
@@ -109,15 +110,19 @@ func (c namedKey) change(ctx context.Context, client api.Client, spec access.Key
 
 type keysChange struct {
 	namedKey
-	Rename      *string      `env:"-" placeholder:"NAME" help:"Its new name."`
-	Role        *access.Role `env:"-" placeholder:"viewer|operator|admin" help:"Its new role."`
-	AllMachines *bool        `env:"-" help:"All Machines, those added later too."`
+	Rename      *string      `apart:"" placeholder:"NAME" help:"Its new name."`
+	Role        *access.Role `apart:"" placeholder:"viewer|operator|admin" help:"Its new role."`
+	Machine     []string     `apart:"" sep:"none" placeholder:"NAME" help:"Only this Machine from now on. Repeat it for several."`
+	AllMachines *bool        `apart:"" help:"All Machines, those added later too."`
 	keyFlags
 }
 
 func (c keysChange) Run(ctx context.Context, client api.Client) error {
-	spec := c.spec(c.Rename, c.Role)
+	spec := c.spec(c.Rename, c.Role, c.Machine)
 	spec.AllMachines = c.AllMachines
+	if reflect.ValueOf(spec).IsZero() {
+		return errors.New("nothing to change was given; `owlmux-server keys change --help` lists the flags")
+	}
 	return c.change(ctx, client, spec)
 }
 

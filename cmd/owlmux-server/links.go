@@ -17,8 +17,8 @@ type linksCommands struct {
 type linksAdd struct {
 	Machine   string  `arg:"" help:"The Machine."`
 	Session   string  `arg:"" help:"The session's name or id."`
-	Name      string  `env:"-" help:"What to call those who watch by it."`
-	ExpiresIn seconds `env:"-" default:"1h" help:"How long it works, up to 30d."`
+	Name      string  `apart:"" help:"What to call those who watch by it."`
+	ExpiresIn seconds `apart:"" default:"1h" help:"How long it works, up to 30d."`
 	connection
 	output
 }

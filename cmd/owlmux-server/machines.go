@@ -60,9 +60,9 @@ type namedMachine struct {
 // reinvitation is a command that gives a Machine a new token.
 type reinvitation struct {
 	namedMachine
-	User       string `env:"-" placeholder:"ACCOUNT" help:"Change its Unix account."`
-	Credential string `env:"-" placeholder:"NAME" help:"Change its SSH credential."`
-	ProxyOnly  *bool  `env:"-" negatable:"" help:"Change whether it is proxy-only."`
+	User       string `apart:"" placeholder:"ACCOUNT" help:"Change its Unix account."`
+	Credential string `apart:"" placeholder:"NAME" help:"Change its SSH credential."`
+	ProxyOnly  *bool  `apart:"" negatable:"" help:"Change whether it is proxy-only."`
 	output
 }
 

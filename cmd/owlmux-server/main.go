@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -54,6 +55,7 @@ func main() {
 	parser := kong.Must(&all,
 		kong.Name("owlmux-server"),
 		kong.Description("The tmux sessions of all your machines, in a browser."),
+		kong.PostBuild(nameVariablesApart),
 		kong.DefaultEnvars("OWLMUX"),
 		kong.ShortUsageOnError(),
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
@@ -68,6 +70,21 @@ func main() {
 		}
 		os.Exit(1)
 	}
+}
+
+// nameVariablesApart puts the command's name into the variable of each flag that is
+// tagged "apart". One that was set for another command must not change who may do what.
+func nameVariablesApart(k *kong.Kong) error {
+	for _, command := range k.Model.Leaves(false) {
+		for _, flag := range command.Flags {
+			if flag.Tag.Has("apart") {
+				name := strings.NewReplacer(" ", "_", "-", "_").Replace("owlmux " + command.Path() + " " + flag.Name)
+				flag.Envs = []string{strings.ToUpper(name)}
+				flag.Tag.Envs = flag.Envs
+			}
+		}
+	}
+	return nil
 }
 
 func defaultDataDir() string {

@@ -118,7 +118,7 @@ func (s *Server) sayWhy(c wire, cause error) bool {
 }
 
 // open authenticates before it looks anything up, and returns when the attachment has ended.
-func (s *Server) open(c socket, r *http.Request, name string) error {
+func (s *Server) open(c socket, r *http.Request, name string) (err error) {
 	hello, cancel := context.WithTimeout(c.ctx, helloTimeout)
 	defer cancel()
 	first := socket{c.ws, hello}
@@ -138,6 +138,9 @@ func (s *Server) open(c socket, r *http.Request, name string) error {
 	if v.Request, frame, err = expect(first, name); err != nil {
 		return err
 	}
+	if v.caller.Link != nil {
+		defer func() { err = forGuests(err) }()
+	}
 	target := v.target(v.Machine)
 	if err := access.Decide(v.caller, streams[name].needs, target); err != nil {
 		return err
@@ -154,6 +157,16 @@ func (s *Server) open(c socket, r *http.Request, name string) error {
 		return forwardStream(c, v.fleet, v.way, frame)
 	}
 	return streams[name].serve(s, c, v)
+}
+
+// forGuests leaves out the nodes' names and addresses, which are for those who can mend them.
+func forGuests(err error) error {
+	if !problem.Is(err, problem.OwnerUnreachable) {
+		return err
+	}
+	plain := *problem.From(err)
+	plain.Message = "The server cannot reach this session just now. Try again in a moment."
+	return &plain
 }
 
 func expect(c wire, messageType string) (r Request, frame []byte, err error) {

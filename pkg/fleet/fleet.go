@@ -60,6 +60,7 @@ type owned struct {
 	claim     *ownership.Claim
 	link      *tunnel.Link
 	workspace *workspace.Machine
+	guests    pace
 	proxies   proxies
 }
 

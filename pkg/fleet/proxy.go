@@ -6,10 +6,8 @@ import (
 	"io"
 	"net"
 	"sync"
-	"time"
 
 	"github.com/google/uuid"
-	"golang.org/x/time/rate"
 
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/attachments"
@@ -20,16 +18,15 @@ import (
 const (
 	// maxProxies leaves the rest of a relay's streams to the server's own logins.
 	maxProxies = 32
-	// A key may open proxyBurst connections to a Machine at once, and then one each proxyEvery.
+	// proxyBurst is how many connections a key may open to a Machine at once.
 	proxyBurst = 20
-	proxyEvery = time.Second
 )
 
 // proxies limits the connections to one Machine. All pass its owner, so the limits hold across a cluster.
 type proxies struct {
 	mu     sync.Mutex
 	open   int
-	rates  map[uuid.UUID]*rate.Limiter
+	pace   pace
 	shares access.Shares
 }
 
@@ -40,15 +37,9 @@ func (p *proxies) admit(key uuid.UUID) error {
 		return problem.New(problem.LimitReached,
 			"This Machine has %d connections through the proxy, which is the limit. Close one, or share one with ssh's ControlMaster.", maxProxies)
 	}
-	if p.rates == nil {
-		p.rates = map[uuid.UUID]*rate.Limiter{}
-	}
-	if p.rates[key] == nil {
-		p.rates[key] = rate.NewLimiter(rate.Every(proxyEvery), proxyBurst)
-	}
-	if !p.rates[key].Allow() {
+	if !p.pace.allow(key, proxyBurst) {
 		return problem.New(problem.RateLimited,
-			"Your key is opening connections to this Machine faster than one a second. Wait a moment, or share one with ssh's ControlMaster.").After(proxyEvery)
+			"Your key is opening connections to this Machine faster than one a second. Wait a moment, or share one with ssh's ControlMaster.").After(paceEvery)
 	}
 	p.open++
 	return nil

@@ -116,6 +116,14 @@ func TestLimitsEndTheAttachmentAndNotTheSession(t *testing.T) {
 		o.watch(t, o.a, key)
 		o.ask(t, o.b, key).WaitEnd(problem.LimitReached)
 		o.watch(t, o.b, o.a.API.Key)
+		rig.Eventually(t, "one who keeps opening the link is slowed", func() (slowed bool) {
+			guest := o.ask(t, o.a, link)
+			guest.Wait("it is refused", func(v *rig.View) bool {
+				slowed = v.End != nil && v.End.Code == problem.RateLimited
+				return v.End != nil
+			})
+			return slowed
+		})
 	})
 
 	t.Run("the Machine's report, a drain and a node's death each end one", func(t *testing.T) {

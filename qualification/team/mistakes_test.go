@@ -25,7 +25,7 @@ func TestMistakesDoNoHarm(t *testing.T) {
 	t.Run("a variable that was meant for another command", func(t *testing.T) {
 		env := []string{
 			"OWLMUX_DATA=" + s.Data, "OWLMUX_MACHINE=other", "OWLMUX_USER=bob", "OWLMUX_ROLE=admin", "OWLMUX_PROXY=true",
-			"OWLMUX_PROXY_ONLY=true", "OWLMUX_IDLE_TIMEOUT=1s",
+			"OWLMUX_PROXY_ONLY=true", "OWLMUX_IDLE_TIMEOUT=1s", "OWLMUX_LIMITS_PER_KEY=7",
 		}
 		run := func(args ...string) string { return rig.Run(t, env, "", "owlmux-server", args...).Succeeds() }
 		before := s.Machine("other")
@@ -36,6 +36,8 @@ func TestMistakesDoNoHarm(t *testing.T) {
 		rig.WantEqual(t, "the key", fmt.Sprintln(me.Role, me.Proxy, me.Machines[0].Name), "viewer false m\n")
 		rig.WantEqual(t, "the Machine", s.Machine("other"), before)
 		rig.WantEqual(t, "the idle timeout", *rig.Must(s.API.Limits(ctx))(t).IdleTimeout, 0)
+		rig.WantEqual(t, "its own variable", *rig.Must(s.API.Limits(ctx))(t).PerKey, 7)
+		s.In(t).CLI("", "keys", "change", "ada").Fails("nothing to change")
 		rig.WantEqual(t, "the audit is whole", strings.Contains(run("audit"), "key.add"), true)
 	})
 

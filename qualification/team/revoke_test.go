@@ -95,8 +95,17 @@ func TestARevocationNeedsNoNotification(t *testing.T) {
 		tab.TakeOver(0, 0)
 		return tab
 	}
+	link := o.share(t, o.a.API.Key, 0).Token
 	resume := o.a.Peer.Silence()
 	defer resume()
+
+	t.Run("a guest is told nothing of the nodes", func(t *testing.T) {
+		guest := o.ask(t, o.b, link)
+		guest.WaitEnd(problem.OwnerUnreachable)
+		guest.Look(func(v *rig.View) {
+			rig.WantEqual(t, v.End.Message, strings.Contains(v.End.Message, o.a.Peer.Addr), false)
+		})
+	})
 
 	t.Run("even if it is undone at once", func(t *testing.T) {
 		tab := writeAs(t, "flicker")
