@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -68,8 +67,7 @@ func BenchmarkCrowd(b *testing.B) {
 		b.Run(fmt.Sprint(size, " relays"), func(b *testing.B) {
 			// The rig's proxy to the database would starve in this process, beside the relays.
 			c := rig.NewCluster(b, 0)
-			direct := strings.Replace(c.DB.Pool().Config().ConnString(), "/proc/self/", fmt.Sprintf("/proc/%d/", os.Getpid()), 1)
-			node := rig.NewServer(b, "--node", "a", "--database-url", direct)
+			node := rig.NewServer(b, "--node", "a", "--database-url", c.DB.Pool().Config().ConnString())
 			node.Name, c.Nodes = "a", []*rig.Server{node}
 			var admitted time.Duration
 			for b.Loop() {

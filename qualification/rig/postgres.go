@@ -55,7 +55,9 @@ func (p *Postgres) Kill() {
 
 // Pool connects directly, past any fault in the proxy.
 func (p *Postgres) Pool() *pgxpool.Pool {
-	pool := Must(pgxpool.New(context.Background(), p.server.URL()))(p.t)
+	// The server's own URL names a file descriptor, which a restart can change.
+	direct := "postgres://owlmux@/postgres?sslmode=disable&port=5432&host=" + filepath.Join(p.dir.Path(), "postgres")
+	pool := Must(pgxpool.New(context.Background(), direct))(p.t)
 	p.t.Cleanup(pool.Close)
 	return pool
 }
