@@ -143,6 +143,8 @@ func (c *Caller) Enroll(ctx context.Context, offer Offer, prove func(*Link, ed25
 		// The relay can hang up on good news before the write returns. If bad news
 		// is lost, the next read fails.
 		if _ = control.send(verdictOn(err)); err == nil {
+			// Closing first, with the relay's last bytes unread, would reset the connection, and a proxy could then drop the news.
+			_ = control.receive(time.Now().Add(patience), &ready)
 			return nil
 		}
 	}

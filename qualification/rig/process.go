@@ -21,7 +21,7 @@ var (
 	raced  = true
 )
 
-// MainWithoutRace is [Main] for tests that Chromium makes slow enough. Other packages cover the same server code.
+// MainWithoutRace is [Main] for tests that Chromium or a flood makes slow enough. Other packages cover the same server code.
 func MainWithoutRace(m *testing.M) {
 	raced = false
 	Main(m)
