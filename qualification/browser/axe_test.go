@@ -21,9 +21,10 @@ func TestEveryPageIsAccessible(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			link := rig.NewProxy(t, "tcp", server.API.URL.Host)
 			p := Open(t, "http://"+link.Addr, device)
+			schemes := rig.Either(map[string][]string{"desktop": {"dark"}, "phone": {"light"}}[name], []string{"light", "dark"})
 			audit := func(state string) {
 				t.Helper()
-				for _, scheme := range []string{"light", "dark"} {
+				for _, scheme := range schemes {
 					features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 					Call(p, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 					p.nextFrame()

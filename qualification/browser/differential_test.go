@@ -138,7 +138,7 @@ func (tr *trial) waitAccepted(when string) {
 }
 
 func (tr *trial) randomOutput() {
-	for round := range rig.Rounds(2) {
+	for round := range rig.Either(1, 20) {
 		tr.start(40+tr.IntN(80), 12+tr.IntN(30), silentProgram, silentProgram, silentProgram, silentProgram)
 		sources := make([]noise, len(tr.panes))
 		for i := range sources {
@@ -299,7 +299,7 @@ func (tr *trial) garbage() {
 	noisy, bystander := tr.panes[0], tr.panes[1]
 	tr.attach()
 	random, chunk := rand.NewChaCha8([32]byte{byte(*seed)}), make([]byte, 512<<10)
-	for n := range rig.Rounds(4) {
+	for n := range rig.Either(2, 40) {
 		rig.Must(random.Read(chunk))(tr.t)
 		printTo(tr.t, tr.tmux, noisy, string(chunk))
 		tr.print(bystander, fmt.Sprintf("\x1b[32mstill here %d\r\n", n))

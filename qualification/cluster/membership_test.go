@@ -53,7 +53,7 @@ func TestBuildsWithoutAVersionAreToldApart(t *testing.T) {
 	var builds []string
 	for _, id := range []string{"one", "two"} {
 		dir := rig.TempDir(t)
-		rig.Check(t, rig.Build(dir, "-buildvcs=false", "-ldflags", "-buildid="+id, "github.com/owlmux/owlmux/cmd/owlmux-server"))
+		rig.Check(t, rig.Build(dir, "-buildvcs=false", "-ldflags", "-w -buildid="+id, "github.com/owlmux/owlmux/cmd/owlmux-server"))
 		builds = append(builds, filepath.Join(dir, "owlmux-server"))
 	}
 	rig.Start(t, c.Env, builds[0], serve...).Listening()
@@ -83,7 +83,7 @@ func TestBadPeerSettingsAreExplained(t *testing.T) {
 // This is the procedure in docs/operations.md.
 func TestUpgrade(t *testing.T) {
 	dir := rig.TempDir(t)
-	rig.Check(t, rig.Build(dir, "-ldflags", "-X github.com/owlmux/owlmux/pkg/version.stamp=v99", "github.com/owlmux/owlmux/cmd/owlmux-server"))
+	rig.Check(t, rig.Build(dir, "-ldflags", "-w -X github.com/owlmux/owlmux/pkg/version.stamp=v99", "github.com/owlmux/owlmux/cmd/owlmux-server"))
 	newer := filepath.Join(dir, "owlmux-server")
 	p := newPair(t, rig.ShortLease...)
 	args := append(slices.Clone(serve), rig.ShortLease...)

@@ -25,7 +25,7 @@ var keyBytes = map[string]string{
 func TestEveryKeyArrivesInAStorm(t *testing.T) {
 	t.Parallel()
 	const burst = 50
-	total := rig.Rounds(1000)
+	total := rig.Either(500, 10_000)
 	tmux := rig.NewTmux(t)
 	pane, received := tmux.NewRecorder("work", "")
 	tmux.Run("set", "-g", "allow-rename", "on", ";", "new-session", "-d", "sh", "-c", retitle, tmux.Format(pane, "#{pane_tty}"))

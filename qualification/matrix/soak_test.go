@@ -92,7 +92,7 @@ func TestRandomActionsNeverHarmTmux(t *testing.T) {
 		const keeperState = "#{pid} #{pane_pid} #{window_panes} #{session_windows} #{window_width}x#{window_height} #{pane_dead}"
 		kept, settings := tmux.Format(keeper, keeperState), settingsOf(tmux)
 
-		total := rig.Either(600, 10_000)
+		total := rig.Either(400, 10_000)
 		s := &soak{T: t, tmux: tmux, program: program, left: total, mix: map[string]int{}, refusals: map[problem.Code]int{}}
 		s.server = rig.NewServer(t)
 		s.machine = s.server.NewMachine("box", tmux).Name

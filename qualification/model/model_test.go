@@ -46,9 +46,17 @@ func TestTheProtocolHolds(t *testing.T) {
 	}
 }
 
+// sample keeps every fourth variant, and in "make qualify" all. Each costs a run of the C compiler.
+func sample[T any](variants []T) (kept []T) {
+	for chunk := range slices.Chunk(variants, rig.Either(4, 1)) {
+		kept = append(kept, chunk[0])
+	}
+	return kept
+}
+
 // Each is checked against one property alone, so that no other can take the credit.
 func TestUnsafeVariantsAreRejected(t *testing.T) {
-	for _, variant := range []struct{ settings, breaks string }{
+	for _, variant := range sample([]struct{ settings, breaks string }{
 		{"BUG=clock_read_after_reply", "ONE_DISPATCHER"},
 		{"BUG=no_deadline_check", "ONE_DISPATCHER"},
 		{"STEP=2", "ONE_DISPATCHER"}, // beyond the margin
@@ -65,7 +73,7 @@ func TestUnsafeVariantsAreRejected(t *testing.T) {
 		{"BUG=revocation_never_pending REVOCATIONS=1", "REVOKED_IS_CLOSED"},
 		{"BUG=stale_revision_accepted REVOCATIONS=1", "REVOKED_IS_CLOSED"},
 		{"BUG=withdrawal_misses_new_claim REVOCATIONS=1", "REVOKED_IS_CLOSED"},
-	} {
+	}) {
 		t.Run(variant.settings, func(t *testing.T) {
 			if found := build(t, variant.settings+" INVARIANT="+variant.breaks, false).search(); !found.says("assertion violated 0 ") {
 				t.Fatalf("%s was not broken:\n%s", variant.breaks, found)
@@ -75,13 +83,13 @@ func TestUnsafeVariantsAreRejected(t *testing.T) {
 }
 
 func TestVariantsThatStallAreRejected(t *testing.T) {
-	for _, variant := range []struct{ settings, misses string }{
+	for _, variant := range sample([]struct{ settings, misses string }{
 		{"BUG=loss_never_ends", "GETS_AN_OWNER"},
 		{"BUG=release_sent_once", "GETS_AN_OWNER"},
 		{"BUG=lock_never_times_out", "GETS_AN_OWNER"},
 		{"BUG=renewal_omits_orders ORDERS=1", "DRAIN_ENDS"},
 		{"BUG=renewal_omits_withdrawals REVOCATIONS=1", "REVOCATION_ENDS"},
-	} {
+	}) {
 		t.Run(variant.settings, func(t *testing.T) {
 			if found := build(t, variant.settings+" LIVENESS STEP=0 GOAL="+variant.misses, false).search(); !found.says("acceptance cycle (at depth") {
 				t.Fatalf("%s was not missed:\n%s", variant.misses, found)

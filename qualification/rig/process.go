@@ -21,7 +21,7 @@ var (
 	raced  = true
 )
 
-// MainWithoutRace is [Main] for tests that Chromium or a flood makes slow enough. Other packages cover the same server code.
+// MainWithoutRace is [Main] for tests that are slow enough without it. Other packages cover the same server code.
 func MainWithoutRace(m *testing.M) {
 	raced = false
 	Main(m)
@@ -45,7 +45,7 @@ func Main(m *testing.M) {
 
 // Build runs "go build" into dir, with the race detector if the tests have it.
 func Build(dir string, args ...string) error {
-	build := exec.Command("go", "build", "-o", dir)
+	build := exec.Command("go", "build", "-ldflags=-w", "-o", dir)
 	if info, ok := debug.ReadBuildInfo(); raced && ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		build.Args = append(build.Args, "-race")
 	}
