@@ -11,6 +11,7 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/problem"
 )
 
 type keysCommands struct {
@@ -58,7 +59,7 @@ func (c keysAdd) Run(ctx context.Context, client api.Client) error {
 
 func printSecret(o output, key access.Key) error {
 	notePending(key.PendingOn)
-	return o.printOnce(key, "The key of %s (%s of %s). It is not shown again:\n\n  %s\n\n", printable(key.Name), key.Role, printable(scope(key.Machines)), key.Secret)
+	return o.printOnce(key, "The key of %s (%s of %s). It is not shown again:\n\n  %s\n\n", problem.Printable(key.Name), key.Role, problem.Printable(scope(key.Machines)), key.Secret)
 }
 
 func scope(machines []string) string {

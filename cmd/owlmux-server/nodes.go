@@ -10,6 +10,7 @@ import (
 
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/problem"
 )
 
 const (
@@ -56,7 +57,7 @@ func (c nodeArgument) takeOut(ctx context.Context, client api.Client, order func
 	if err != nil {
 		return err
 	}
-	name := printable(node.Name)
+	name := problem.Printable(node.Name)
 	nodes, err := countDown(ctx, client, func(n ownership.Node) int {
 		if n.Name != node.Name || n.State == "serving" {
 			return 0

@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"golang.org/x/term"
 
@@ -36,7 +35,7 @@ func printList[T any](o output, items []T, header string, row func(T) []any) err
 	for _, item := range items {
 		var cells []string
 		for _, cell := range row(item) {
-			cells = append(cells, printable(fmt.Sprint(cell)))
+			cells = append(cells, problem.Printable(fmt.Sprint(cell)))
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
@@ -67,20 +66,10 @@ func yesNo(yes bool) string {
 	return "no"
 }
 
-// printable keeps a Machine's words from driving the operator's terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return '?'
-		}
-		return r
-	}, text)
-}
-
 // describe adds a problem's code, for scripts and for searching the docs.
 func describe(err error) string {
 	if p, ok := errors.AsType[*problem.Problem](err); ok {
-		return fmt.Sprintf("%s [%s]", printable(err.Error()), p.Code)
+		return fmt.Sprintf("%s [%s]", problem.Printable(err.Error()), p.Code)
 	}
 	return err.Error()
 }

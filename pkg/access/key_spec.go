@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -37,8 +35,7 @@ type KeySpec struct {
 func (s KeySpec) clean() (KeySpec, error) {
 	if s.Name != nil {
 		s.Name = new(strings.TrimSpace(*s.Name))
-		// The name goes into URL paths, beside ids.
-		if !problem.IsText(*s.Name, maxName) || strings.Trim(*s.Name, "./") == "" || uuid.Validate(*s.Name) == nil {
+		if !problem.IsName(*s.Name, maxName) {
 			return s, problem.New(problem.Invalid, "A key's name takes 1 to %d characters: no control characters, not only dots and slashes, and not a UUID.", maxName)
 		}
 		if slices.Contains([]string{root.Name, audit.System.Name, audit.Relay.Name}, strings.ToLower(*s.Name)) {

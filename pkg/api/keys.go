@@ -103,10 +103,7 @@ func (c call) hasten(ctx context.Context, revoked attachments.Revoked, failure e
 
 // confirm is the reply to such a change, if it has nothing else to say.
 func (c call) confirm(ctx context.Context, revoked attachments.Revoked, failure error) (any, error) {
-	if pendingOn := c.hasten(ctx, revoked, failure); pendingOn != "" {
-		return Removal{pendingOn}, nil
-	}
-	return nil, failure
+	return withdrawn(c.hasten(ctx, revoked, failure), failure)
 }
 
 // Me describes the caller.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/owlmux/owlmux/pkg/problem"
 )
 
@@ -48,7 +46,7 @@ func (l Login) over(s Spec) Spec {
 // cleanName is for names that go into URL paths, beside ids.
 func cleanName(of, name string) (string, error) {
 	name = strings.TrimSpace(name)
-	if !problem.IsText(name, maxName) || strings.Trim(name, "./") == "" || uuid.Validate(name) == nil {
+	if !problem.IsName(name, maxName) {
 		return name, problem.New(problem.Invalid,
 			"A %s's name takes 1 to %d characters: no control characters, not only dots and slashes, and not a UUID.", of, maxName)
 	}
