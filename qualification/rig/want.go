@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -25,8 +26,18 @@ func WantEqual[T comparable](t testing.TB, what string, got, want T) {
 // WaitReceived requires that a recorder's program comes to have read exactly want.
 func WaitReceived(t testing.TB, received func() string, want string) {
 	t.Helper()
-	Eventually(t, "the program has read enough", func() bool { return len(received()) >= len(want) })
-	if got := received(); got != want {
-		t.Fatalf("the program read %d bytes, %.200q, want %d, %.200q", len(got), got, len(want), want)
+	var got string
+	HoldsInTime(func() bool {
+		got = received()
+		return len(got) >= len(want) || !strings.HasPrefix(want, got)
+	})
+	if got == want {
+		return
 	}
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	t.Fatalf("the program read %d bytes, want %d. After %d, which end in %q, it read %.100q, want %.100q",
+		len(got), len(want), same, got[max(0, same-20):same], got[same:], want[same:])
 }
