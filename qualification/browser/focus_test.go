@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -15,6 +16,11 @@ func waitKeyboardIn(p *Page, pane string) {
 	waitEqual(p, "the active pane with the focus", pane, func() string {
 		return Eval[string](p, `() => document.querySelector(".pane.active [data-pane]:focus-within")?.dataset.pane ?? "none"`)
 	})
+}
+
+func paneWithFocus(p *Page) string {
+	p.t.Helper()
+	return Eval[string](p, `() => document.activeElement.closest("[data-pane]")?.dataset.pane ?? ""`)
 }
 
 func TestKeysGoWhereTheUserLooks(t *testing.T) {
@@ -63,6 +69,41 @@ func TestKeysGoWhereTheUserLooks(t *testing.T) {
 		p.WaitFor("button", "Take control")
 		tmux.Run("kill-pane", "-t", right)
 		waitKeyboardIn(p, left)
+	})
+
+	t.Run("Tab as the first key", func(t *testing.T) {
+		p, _, _, leftRead, _ := open(t, "complete", "")
+		p.Type("\t\ta")
+		rig.WaitReceived(t, leftRead, "\t\ta")
+	})
+
+	t.Run("Tab from the page's controls passes through the active pane alone", func(t *testing.T) {
+		p, _, right, _, rightRead := open(t, "passing", "")
+		tmux.Run("select-pane", "-t", right)
+		waitKeyboardIn(p, right)
+		p.Press([]rune(kb.F6)[0], kb.ModifierCtrl|kb.ModifierShift)
+		p.Wait(func() error {
+			if p.Type("\t"); paneWithFocus(p) == "" {
+				return errors.New("Tab has reached no pane")
+			}
+			return nil
+		})
+		rig.WantEqual(t, "the pane that Tab reaches", paneWithFocus(p), right)
+		p.Press('\t', kb.ModifierShift)
+		rig.WantEqual(t, "the pane that Shift+Tab then reaches", paneWithFocus(p), "")
+		p.Type("\ta\t")
+		rig.WaitReceived(t, rightRead, "a\t")
+	})
+
+	t.Run("Tab leaves a pane that would refuse it", func(t *testing.T) {
+		p, _, _, _, _ := open(t, "refusing", "")
+		rival := server.In(t).Attach(machine, "refusing")
+		rival.TakeOver(0, 0)
+		p.WaitFor("button", "Take over")
+		p.Type("\t")
+		rig.WantEqual(t, "the pane with the focus", paneWithFocus(p), "")
+		rival.Close()
+		p.WaitFor("button", "Take control")
 	})
 
 	t.Run("after a dialog, and a click beside the panes", func(t *testing.T) {

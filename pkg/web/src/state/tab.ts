@@ -282,6 +282,10 @@ export class Tab implements PaneOwner {
     return this.isWriter.value || this.taking;
   }
 
+  couldTakeControl(): boolean {
+    return this.control.value === "free" && this.mayWrite.value;
+  }
+
   /** Whether this tab may write now. It takes control if that is free, and otherwise tells the user why not. */
   claim(pane = this.activePane.value?.id): boolean {
     if (this.acceptsInput()) return true;

@@ -3,6 +3,7 @@ import type { Terminal } from "@xterm/xterm";
 import type { ModifiedKey } from "../api/frames";
 import { isApple } from "../state/browser";
 import { translateKey } from "./keys";
+import { isTerminalField } from "./soft-keyboard";
 
 export const LEAVE_HINT = "Ctrl+Shift+F6 moves the keyboard out of the terminal.";
 export const SEARCH_KEYS = isApple ? "⌘F" : "Ctrl+Shift+F";
@@ -13,8 +14,17 @@ const IME_KEY_CODE = 229;
 
 const utf8 = new TextEncoder();
 
+/** Tabs that began outside a terminal are a way through the page, and no attempt to type. */
+let tabbingThroughPage = false;
+function followTabbing(event: KeyboardEvent | PointerEvent): void {
+  const key = "key" in event ? event.key : undefined;
+  if (key !== "Shift") tabbingThroughPage = key === "Tab" && (tabbingThroughPage || !isTerminalField(event.target));
+}
+for (const type of ["keydown", "pointerdown"] as const) addEventListener(type, followTabbing, { capture: true });
+
 export interface InputSink {
   isWriter(): boolean;
+  couldTakeControl(): boolean;
   /** These two may take control, or tell the user why not. */
   type(keys: string): void;
   typeModified(key: ModifiedKey): void;
@@ -40,9 +50,11 @@ export function connectInput(terminal: Terminal, sink: InputSink): void {
       if (event.type === "keydown") action();
       return false;
     }
-    // An observer's Tab moves the focus on. In screen reader mode, xterm.js would let the writer's do so too.
-    if (event.key === "Tab" && sink.isWriter()) event.preventDefault();
-    return sink.isWriter() || event.key !== "Tab";
+    if (event.key !== "Tab") return true;
+    const typed = sink.isWriter() || (sink.couldTakeControl() && !tabbingThroughPage);
+    // In screen reader mode, xterm.js would let it move the focus too.
+    if (typed) event.preventDefault();
+    return typed;
   });
 }
 

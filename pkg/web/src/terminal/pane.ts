@@ -27,6 +27,7 @@ export interface PaneOwner {
   readonly viaLink: boolean;
   readonly name: { value: string };
   acceptsInput(): boolean;
+  couldTakeControl(): boolean;
   /** These two offer keys to `Pane.takesKeys`, and call `Pane.backToLive` once they have sent any. */
   input(kind: InputKind, pane: string, bytes: Uint8Array): boolean;
   key(pane: string, key: ModifiedKey): void;
@@ -112,6 +113,11 @@ export class Pane {
     (this.bar.field ?? this.live).focus();
   }
 
+  /** Tab must not reach an inactive pane, where the next keys would go unannounced. */
+  setTabStop(isStop: boolean): void {
+    this.live.textarea?.setAttribute("tabindex", isStop ? "0" : "-1");
+  }
+
   hasFocus(): boolean {
     return this.element.contains(document.activeElement);
   }
@@ -193,6 +199,7 @@ export class Pane {
     this.links.serve(terminal);
     connectInput(terminal, {
       isWriter: () => this.owner.acceptsInput(),
+      couldTakeControl: () => this.owner.couldTakeControl(),
       type: (keys) =>
         this.owner.input("keys", this.id, utf8.encode(terminal === this.live ? keys : this.inCursorMode(keys))),
       typeModified: (key) => this.owner.key(this.id, key),
@@ -279,6 +286,7 @@ export class Pane {
     this.matchLive(terminal);
     this.open(terminal, `History of pane ${this.id}`);
     terminal.textarea?.setAttribute("inputmode", this.live.textarea?.inputMode ?? "");
+    terminal.textarea?.setAttribute("tabindex", "-1");
     terminal.element?.classList.add("history");
     this.element.prepend(terminal.element ?? "");
     const reader = new Reader(terminal, this.live, this.source, {

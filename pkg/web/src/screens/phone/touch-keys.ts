@@ -64,7 +64,7 @@ export class TouchKeys implements Typist {
 
   /** The terminal encodes it, as it does a real key, in whatever mode the program has set. */
   press(key: NamedKey, shiftKey = false): void {
-    // An observer's real Tab moves the focus. This one can only be meant for the program.
+    // An observer's real Tab may move the focus. This one can only be meant for the program.
     if (key === "Tab" && !this.tab.claim()) return;
     const init = { key, code: key, keyCode: KEY_CODES[key], shiftKey, ...this.spendModifiers() };
     this.pane?.live.textarea?.dispatchEvent(new KeyboardEvent("keydown", { ...init, cancelable: true }));

@@ -45,6 +45,10 @@ function PaneSlot({ tab, pane, info, fontSize }: { tab: Tab; pane: Pane; info: P
   useLayoutEffect(() => {
     if (host.current) pane.show(host.current, theme, fontSize);
   }, [pane, theme, fontSize]);
+  useLayoutEffect(() => {
+    pane.setTabStop(active);
+    return () => pane.setTabStop(true);
+  }, [pane, active]);
   // The focus follows the active pane, which a dialog only delays. An observer's is not taken from a control.
   const placed = useRef<Pane | undefined>(undefined);
   useLayoutEffect(() => {
