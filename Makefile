@@ -19,6 +19,9 @@ web lint test qualify bench: export PATH := $(CURDIR)/.tools/bin:$(PATH):/snap/b
 version := $(shell git describe --tags --always --dirty 2>/dev/null)
 stamp := $(if $(version),-ldflags '-X github.com/owlmux/owlmux/pkg/version.stamp=$(version)',-buildvcs=false)
 
+# These are slow enough without the race detector. Other packages cover the same server code.
+unraced := $(addprefix github.com/owlmux/owlmux/qualification/,browser faults matrix team)
+
 node_modules := pkg/web/node_modules/.package-lock.json
 
 build:
@@ -38,7 +41,8 @@ lint: $(node_modules)
 # Some packages mostly wait for leases, so three run at once.
 test: setup-test lint
 	scripts/check-bundle
-	go test -race -count=1 -p 3 -timeout 20m ./...
+	go test -race -count=1 -p 3 -timeout 20m $$(go list ./... | grep -vxF $(addprefix -e ,$(unraced)))
+	go test -count=1 -p 2 -timeout 20m $(unraced)
 
 qualify: setup-qualify
 	OWLMUX_QUALIFY=1 go test -count=1 -timeout 3h ./...

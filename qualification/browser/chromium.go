@@ -24,6 +24,8 @@ func launch(t testing.TB) context.Context {
 		chromedp.DisableGPU,
 		// As root, Chromium does not start with its sandbox.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		// Even a headless browser loads its address bar's pages, at a second or two of CPU for each start.
+		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup"),
 		// Nothing but loopback is reached.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("no-proxy-server", true),

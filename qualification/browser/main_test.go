@@ -9,7 +9,7 @@ import (
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
-func TestMain(m *testing.M) { rig.MainWithoutRace(m) }
+func TestMain(m *testing.M) { rig.Main(m) }
 
 // waitEqual waits until read gives want.
 func waitEqual[T comparable](p *Page, what string, want T, read func() T) {

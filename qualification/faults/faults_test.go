@@ -12,7 +12,7 @@ import (
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
-func TestMain(m *testing.M) { rig.MainWithoutRace(m) }
+func TestMain(m *testing.M) { rig.Main(m) }
 
 func TestTheClusterKeepsItsPromisesUnderFaults(t *testing.T) {
 	const mostOverlapping, mostMisses = 7, 10

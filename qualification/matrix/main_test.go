@@ -8,7 +8,7 @@ import (
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
-func TestMain(m *testing.M) { rig.MainWithoutRace(m) }
+func TestMain(m *testing.M) { rig.Main(m) }
 
 // startupFiles are what each shell reads for a command from sshd. dash reads none.
 var startupFiles = map[string]string{"bash": ".bashrc", "zsh": ".zshenv", "fish": ".config/fish/config.fish"}

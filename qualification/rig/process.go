@@ -16,16 +16,7 @@ import (
 	"time"
 )
 
-var (
-	binDir string
-	raced  = true
-)
-
-// MainWithoutRace is [Main] for tests that are slow enough without it. Other packages cover the same server code.
-func MainWithoutRace(m *testing.M) {
-	raced = false
-	Main(m)
-}
+var binDir string
 
 // Main builds both binaries, with the race detector if the tests have it, and runs the tests.
 func Main(m *testing.M) {
@@ -46,7 +37,7 @@ func Main(m *testing.M) {
 // Build runs "go build" into dir, with the race detector if the tests have it.
 func Build(dir string, args ...string) error {
 	build := exec.Command("go", "build", "-ldflags=-w", "-o", dir)
-	if info, ok := debug.ReadBuildInfo(); raced && ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		build.Args = append(build.Args, "-race")
 	}
 	build.Args = append(build.Args, args...)

@@ -6,4 +6,4 @@ import (
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
-func TestMain(m *testing.M) { rig.MainWithoutRace(m) }
+func TestMain(m *testing.M) { rig.Main(m) }
