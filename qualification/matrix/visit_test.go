@@ -93,8 +93,11 @@ func (v *visit) readAndUpload(word string) {
 	if len(sent.Paths) != 1 {
 		v.Fatalf("the upload ended as %+v: %v", sent, sent.Problem)
 	}
-	got, _ := v.tab.Download(pane, sent.Paths[0])
-	rig.WantEqual(v, "the download", got, word)
+	// An upload obeys the account's umask, which may leave it readable to root alone.
+	rig.Check(v, os.Chmod(sent.Paths[0], 0o600))
+	if got, end := v.tab.Download(pane, sent.Paths[0]); got != word {
+		v.Fatalf("the download is %q, not %q: %v", got, word, end.Problem)
+	}
 	rig.Check(v, os.Remove(sent.Paths[0]))
 }
 
