@@ -30,25 +30,32 @@ type proxies struct {
 	shares access.Shares
 }
 
-func (p *proxies) admit(key uuid.UUID) error {
+// admit counts one more connection, until leave.
+func (p *proxies) admit(key, machine uuid.UUID) (leave func(), err error) {
+	giveBack, ok := p.shares.Take(key, machine, maxProxies)
+	if !ok {
+		return nil, problem.New(problem.LimitReached,
+			"Your key has %d connections to this Machine through the proxy, which is the limit. Close one, or share one with ssh's ControlMaster.", maxProxies/2)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.open >= maxProxies {
-		return problem.New(problem.LimitReached,
+		giveBack()
+		return nil, problem.New(problem.LimitReached,
 			"This Machine has %d connections through the proxy, which is the limit. Close one, or share one with ssh's ControlMaster.", maxProxies)
 	}
 	if !p.pace.allow(key, proxyBurst) {
-		return problem.New(problem.RateLimited,
+		giveBack()
+		return nil, problem.New(problem.RateLimited,
 			"Your key is opening connections to this Machine faster than one a second. Wait a moment, or share one with ssh's ControlMaster.").After(paceEvery)
 	}
 	p.open++
-	return nil
-}
-
-func (p *proxies) leave() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.open--
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.open--
+		giveBack()
+	}, nil
 }
 
 // Proxy opens a connection to the sshd of a Machine that this node owns, for the
@@ -56,18 +63,9 @@ func (p *proxies) leave() {
 // Ending the record closes it.
 func (f *Fleet) Proxy(way Way, by audit.Actor) (io.ReadWriter, *attachments.Record, error) {
 	o := way.owned
-	giveBack, ok := o.proxies.shares.Take(by.Key, way.Machine, maxProxies)
-	if !ok {
-		return nil, nil, problem.New(problem.LimitReached,
-			"Your key has %d connections to this Machine through the proxy, which is the limit. Close one, or share one with ssh's ControlMaster.", maxProxies/2)
-	}
-	if err := o.proxies.admit(by.Key); err != nil {
-		giveBack()
+	leave, err := o.proxies.admit(by.Key, way.Machine)
+	if err != nil {
 		return nil, nil, err
-	}
-	leave := func() {
-		o.proxies.leave()
-		giveBack()
 	}
 	record, err := f.Attach(way, attachments.Proxy, by, "")
 	if err != nil {
