@@ -41,6 +41,7 @@ lint: $(node_modules)
 # Some packages mostly wait for leases, so three run at once.
 test: setup-test lint
 	scripts/check-bundle
+	cd pkg/web && npm test
 	go test -race -count=1 -p 3 -timeout 20m $$(go list ./... | grep -vxF $(addprefix -e ,$(unraced)))
 	go test -count=1 -p 2 -timeout 20m $(unraced)
 

@@ -4,6 +4,8 @@ import { type Signal, signal } from "@preact/signals";
 export const THEMES = ["system", "dark", "light"] as const;
 export type Theme = (typeof THEMES)[number];
 
+export const ECHO_MODES = ["automatic", "off"] as const;
+
 export const FONT_SIZES = { smallest: 8, usual: 14, largest: 32 };
 
 /** A signal that outlasts the page, and follows other pages. A stored value that is not valid counts as none. */
@@ -39,6 +41,9 @@ const isFontSize = (size: number) =>
 export const settings = {
   fontSize: stored("fontSize", FONT_SIZES.usual, isFontSize),
   theme: stored<Theme>("theme", "system", (theme) => THEMES.includes(theme)),
+  predictiveEcho: stored<(typeof ECHO_MODES)[number]>("predictiveEcho", "automatic", (mode) =>
+    ECHO_MODES.includes(mode),
+  ),
   screenReader: stored("screenReader", false),
   optionIsMeta: stored("optionIsMeta", false),
   reattach: stored("reattach", false),

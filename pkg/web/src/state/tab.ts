@@ -132,6 +132,7 @@ export class Tab implements PaneOwner {
     this.on("layout", (layout) => this.applyLayout(layout));
     this.on("layout", (layout) => this.marks.followLayout(layout));
     this.on("control", ({ state }) => this.applyControl(state));
+    this.isWriter.subscribe((isWriter) => isWriter || this.hidePredictions());
     this.on("keys", (keys) => {
       this.keyTable.keys.value = keys;
     });
@@ -317,13 +318,16 @@ export class Tab implements PaneOwner {
     }
     if (!this.claim(pane)) return false;
     this.attachment?.sendInput(kind, this.typeInto(pane), bytes);
+    this.predict(pane, utf8.decode(bytes), kind === "keys");
     return true;
   }
 
   key(pane: string, key: ModifiedKey): void {
     if (this.keyTable.takes(`\x1b[${key.code};${key.modifiers}u`)) return;
     if (this.keepsFromProgram(pane, key.plain)) return;
-    if (this.claim(pane)) this.send({ type: "key", pane: this.typeInto(pane), ...key });
+    if (!this.claim(pane)) return;
+    this.send({ type: "key", pane: this.typeInto(pane), ...key });
+    this.predict(pane, key.plain, false);
   }
 
   /** What the mouse sends is for the pane under it, whichever is active. It is no key of tmux's, and takes no control. */
@@ -332,6 +336,7 @@ export class Tab implements PaneOwner {
     this.typed = true;
     this.panes.get(pane)?.backToLive();
     this.attachment?.sendInput("keys", pane, bytes);
+    this.hidePredictions();
   }
 
   dispose(): void {
@@ -375,6 +380,17 @@ export class Tab implements PaneOwner {
     if (!this.control.value) return;
     this.unsettled++;
     this.send(frame);
+    this.hidePredictions();
+  }
+
+  /** Keys typed ahead of a verb's result may echo in any pane. */
+  private predict(pane: string, text: string, plain: boolean): void {
+    for (const [id, { predictions }] of this.panes) if (id === pane || !this.settled) predictions.sent(text, plain);
+    if (!this.settled) this.hidePredictions();
+  }
+
+  private hidePredictions(): void {
+    for (const pane of this.panes.values()) pane.predictions.interrupt();
   }
 
   /** Keys typed ahead of a verb's result belong to the pane that it makes active, which only the server knows yet. */

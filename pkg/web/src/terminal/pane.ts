@@ -16,6 +16,7 @@ import { connectInput, isSearchKey, LEAVE_HINT } from "./input";
 import { Links } from "./links";
 import { mirrorTmux } from "./mirror";
 import { type ClientPoint, connectMouse, turnWheel } from "./mouse";
+import { Predictions } from "./predict/predictions";
 import { Widths } from "./widths";
 
 const utf8 = new TextEncoder();
@@ -43,6 +44,7 @@ export class Pane {
   readonly element = document.createElement("div");
   /** It keeps the keyboard, also while the history is on top. */
   readonly live: Terminal;
+  readonly predictions: Predictions;
   private readonly widths = new Widths();
   private readonly feed: Feed;
   private readonly source: Source;
@@ -70,7 +72,9 @@ export class Pane {
       read: (span) => owner.client.history(owner.machine.id, owner.session, id, span),
       cols: () => this.live.cols,
     };
+    this.predictions = new Predictions(this.live, (code) => this.widths.of(code));
     this.stopFollowing = effect(() => {
+      this.predictions.enable(settings.predictiveEcho.value === "automatic");
       this.live.options = {
         screenReaderMode: settings.screenReader.value,
         macOptionIsMeta: settings.optionIsMeta.value,

@@ -52,7 +52,7 @@ export class Widths {
     return changed;
   }
 
-  private of(code: number): Width {
+  of(code: number): Width {
     return code < 0x7f ? 1 : (this.told.get(code) ?? this.guess(code));
   }
 

@@ -3,7 +3,7 @@ import { useId, useState } from "preact/hooks";
 import { isApple } from "../../state/browser";
 import { closeModal } from "../../state/modal";
 import { notifying, setNotifications } from "../../state/notifications";
-import { changeFontSize, settings, THEMES } from "../../state/settings";
+import { changeFontSize, ECHO_MODES, settings, THEMES } from "../../state/settings";
 import { Dialog } from "../../ui/dialog";
 import { Alert } from "../../ui/feedback";
 import { Icon } from "../../ui/icons";
@@ -23,6 +23,7 @@ export function SettingsDialog() {
       <div class="stack settings">
         <FontSize />
         <Choice label="Theme" options={THEMES} setting={settings.theme} />
+        <Choice label="Predictive echo" options={ECHO_MODES} setting={settings.predictiveEcho} />
         <Toggle
           label="Reattach automatically"
           hint="A tab that loses its link returns by itself, as an observer."

@@ -87,7 +87,8 @@ export class TouchKeys implements Typist {
     if (!terminal) return {};
     const { width, height } = firstCell(terminal);
     const { cursorX, cursorY } = terminal.buffer.active;
-    return { left: `${cursorX * width}px`, top: `${cursorY * height}px`, fontSize: `${terminal.options.fontSize}px` };
+    const x = cursorX + (this.pane?.predictions.ahead ?? 0);
+    return { left: `${x * width}px`, top: `${cursorY * height}px`, fontSize: `${terminal.options.fontSize}px` };
   }
 
   inChord(): boolean {
