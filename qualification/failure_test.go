@@ -40,13 +40,23 @@ func TestPrivateDatabaseAndServerRecoverFromKill(t *testing.T) {
 
 // tmux keeps a control client whose output it cannot deliver, and stops the program for it.
 func TestCutLinkLeavesABusyProgramRunning(t *testing.T) {
+	t.Run("fast", func(t *testing.T) { cutUnderAFlood(t, rig.Distance{}) })
+	t.Run("through a valve", func(t *testing.T) { cutUnderAFlood(t, rig.Distance{Rate: 1 << 20}) })
+}
+
+func cutUnderAFlood(t *testing.T, distance rig.Distance) {
 	s := rig.NewServer(t)
 	tmux := rig.NewTmux(t)
-	pane := tmux.NewSession("count", rig.Counter)
-	m := s.NewMachine("m", tmux)
+	pane := tmux.NewSession("count", "read go; "+rig.Counter)
+	m := s.AddMachine("m", tmux)
+	m.ServerURL = "http://" + rig.NewFarLink(t, s.API.URL.Host, distance)
+	m.Connect()
 	tab := s.Attach("m", "count")
 
+	// A flood that began earlier would have been paused.
 	m.Relay.Signal(syscall.SIGSTOP)
+	tmux.Run("send-keys", "-t", pane, "Enter")
+	tmux.WaitFor(pane, ">\n<")
 	last, looks := "", 0
 	rig.Eventually(t, "the output has backed up, or tmux buffers it", func() bool {
 		before := last

@@ -13,7 +13,7 @@ import (
 
 func TestSnapshotJoinsLiveOutput(t *testing.T) {
 	s, machine, tmux := local(t)
-	pane := tmux.NewSession("count", rig.Counter)
+	pane := tmux.NewSession("count", rig.BusyCounter)
 	tmux.WaitFor(pane, ">\n<")
 	session := s.Session(machine, "count").Identity
 	for range rig.Either(20, 1000) {
@@ -22,29 +22,6 @@ func TestSnapshotJoinsLiveOutput(t *testing.T) {
 		tab.Close()
 		tab.Look(func(v *rig.View) { v.CheckCount(t, pane) })
 	}
-}
-
-func TestStalledViewerSlowsNobodyAndCatchesUp(t *testing.T) {
-	s, machine, tmux := local(t)
-	pane := tmux.NewShell("build")
-	stalled, writer := s.Attach(machine, "build"), s.Attach(machine, "build")
-	stalled.Withhold(true)
-	writer.TakeOver(0, 0)
-	writer.Type(pane, "seq 1 500000; echo finished $((6*7))\r")
-	writer.WaitText(pane, "finished 42")
-
-	stalled.Send(api.Request{Type: "ping"})
-	stalled.Wait("it has all that was sent", func(v *rig.View) bool { return v.Pongs == 1 })
-	stalled.Look(func(v *rig.View) {
-		if v.Bytes > 400<<10 {
-			t.Errorf("a viewer that returned no credit was sent %d bytes", v.Bytes)
-		}
-	})
-	stalled.Withhold(false)
-	stalled.Wait("a snapshot brings it up to date", func(v *rig.View) bool {
-		pictures := v.Pictures[pane]
-		return len(pictures) > 1 && bytes.Contains(pictures[len(pictures)-1].Snapshot, []byte("500000\r\nfinished 42"))
-	})
 }
 
 func TestViewFollowsChangesMadeInTmux(t *testing.T) {

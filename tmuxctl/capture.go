@@ -13,7 +13,8 @@ type Screen struct {
 	CursorX, CursorY        int
 	ScrollTop, ScrollBottom int
 	TabStops                []int
-	HistoryRows             int
+	// A history that reaches its limit loses its oldest tenth.
+	HistoryRows, HistoryLimit int
 
 	// Alternate says that the alternate screen shows. SavedX and SavedY are the
 	// main screen's cursor, or past the screen when none was saved.
@@ -38,7 +39,8 @@ func (s *Screen) columns() []column {
 		{"keypad_flag", &s.ApplicationKeypad}, {"keypad_cursor_flag", &s.ApplicationCursor},
 		{"mouse_standard_flag", &s.MouseStandard}, {"mouse_button_flag", &s.MouseButton},
 		{"mouse_all_flag", &s.MouseAll}, {"mouse_sgr_flag", &s.MouseSGR},
-		{"history_size", &s.HistoryRows}, {"cursor_shape", &s.CursorShape}, {"cursor_blinking", &s.CursorBlinks},
+		{"history_size", &s.HistoryRows}, {"history_limit", &s.HistoryLimit},
+		{"cursor_shape", &s.CursorShape}, {"cursor_blinking", &s.CursorBlinks},
 	}
 }
 
@@ -103,6 +105,26 @@ func Capture(t Target, history int) Command[Snapshot] {
 		decode: decodeSnapshot,
 	}
 }
+
+// Glimpse is a [Capture] of the screen alone, in under half the bytes: no history, wraps, hidden
+// screen or unfinished sequence. Blanks at the end of a row lose their style unless padded.
+func Glimpse(t Target, padded bool) Command[Snapshot] {
+	flags := "-e"
+	if padded {
+		flags += " -N"
+	}
+	full := Capture(t, 0).steps
+	return Command[Snapshot]{
+		steps: []step{captureStep(t, flags), full[3], full[4]},
+		decode: func(r reply) (Snapshot, error) {
+			r.steps = [][]string{r.steps[0], nil, nil, r.steps[1], r.steps[2], nil, nil}
+			return decodeSnapshot(r)
+		},
+	}
+}
+
+// Ping does nothing. Its reply comes behind all the output before it.
+func Ping() Command[None] { return effect(printMarker("ping")) }
 
 // Pause stops the pane's [Output] to this client, and drops what tmux had
 // queued. The program runs on.

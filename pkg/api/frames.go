@@ -36,6 +36,7 @@ type Request struct {
 	Session  *tmuxctl.SessionID `json:"session,omitempty"`
 	Server   string             `json:"server,omitempty"`
 	Page     string             `json:"page,omitempty"`
+	Deflate  bool               `json:"deflate,omitempty"`
 	Verb     tmuxctl.Verb       `json:"verb,omitempty"`
 	Name     string             `json:"name,omitempty"`
 	Index    int                `json:"index,omitempty"`
@@ -71,6 +72,7 @@ type attachment interface {
 	Press(pane tmuxctl.PaneID, key projection.Key) error
 	Refresh(pane tmuxctl.PaneID) error
 	Ack(bytes int) error
+	SetHidden(hidden bool)
 	Take(size projection.Size, takeOver bool) error
 	Release()
 	Resize(cols, rows int, fit bool) error
@@ -134,6 +136,8 @@ func applyText(a attachment, admit gate, frame []byte, pong func()) error {
 		return a.Refresh(*r.Pane)
 	case r.Type == "seen" && r.Window != nil:
 		a.Saw(*r.Window)
+	case r.Type == "hide", r.Type == "show":
+		a.SetHidden(r.Type == "hide")
 	case r.Type == "ping":
 		pong()
 	default:

@@ -18,6 +18,7 @@ func (c *counter) Press(tmuxctl.PaneID, projection.Key) error { return c.call() 
 func (c *counter) Refresh(tmuxctl.PaneID) error               { return c.call() }
 func (c *counter) Ack(int) error                              { return c.call() }
 func (c *counter) Take(projection.Size, bool) error           { return c.call() }
+func (c *counter) SetHidden(bool)                             { c.calls++ }
 func (c *counter) Release()                                   { c.calls++ }
 func (c *counter) Resize(int, int, bool) error                { return c.call() }
 func (c *counter) Saw(tmuxctl.WindowID)                       { c.calls++ }

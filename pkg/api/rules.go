@@ -18,6 +18,8 @@ var frameRules = map[string]frameRule{
 	"ping":          {access.Watch, false},
 	"credit":        {access.Watch, false},
 	"refresh":       {access.Watch, false},
+	"hide":          {access.Watch, false},
+	"show":          {access.Watch, false},
 	"release":       {access.Watch, false},
 	"select_window": {access.Watch, true},
 

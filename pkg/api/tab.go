@@ -35,6 +35,7 @@ func (s *Server) serveTab(c wire, v visit) error {
 	if link := v.caller.Link; link != nil {
 		kind, visitor = attachments.Link, workspace.Visitor{Name: link.Name, Link: true}
 	}
+	visitor.Deflate = v.Deflate
 	record, err := v.fleet.Attach(v.way, kind, v.caller.Actor, v.Session.String())
 	if err != nil {
 		return err

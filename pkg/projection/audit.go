@@ -51,12 +51,12 @@ func (s *Session) noteOutput(p *pane, passed []byte, now time.Time) {
 
 // lookAtShown asks for what is cheap to know about each pane shown, to find changes that no output explains.
 func (s *Session) lookAtShown(ctx context.Context) {
-	for id, p := range s.panesWhere(func(p *pane) bool { return s.isLive(p) && !s.state.Muted }) {
+	for id, p := range s.panesWhere(func(p *pane) bool { return s.isSeen(p) && !s.state.Muted && !p.paused }) {
 		// A client that has ended is Run's to report.
 		_ = tmuxctl.Look(tmuxctl.Target{Session: s.id, Pane: id}).Start(ctx, s.client, func(now tmuxctl.Screen, err error) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if err == nil && !p.resuming {
+			if err == nil && !p.paused {
 				s.noteScreen(p, now)
 			}
 		})
@@ -111,8 +111,16 @@ func (s *Session) scheduleAudit(p *pane) {
 }
 
 func (s *Session) isLive(p *pane) bool {
+	return !p.paused && s.anyViewer(func(v *Viewer) bool { return v.live[p.ID] })
+}
+
+func (s *Session) isSeen(p *pane) bool {
+	return s.anyViewer(func(v *Viewer) bool { return v.live[p.ID] && !v.hidden })
+}
+
+func (s *Session) anyViewer(matches func(*Viewer) bool) bool {
 	for v := range s.viewers {
-		if v.live[p.ID] {
+		if matches(v) {
 			return true
 		}
 	}
@@ -133,7 +141,7 @@ func (s *Session) auditDue(ctx context.Context) error {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			p.audit.since = time.Time{}
-			if err != nil || p.resuming || s.inDoubt(p, outputs, &snapshot) {
+			if err != nil || p.paused || s.inDoubt(p, outputs, &snapshot) {
 				s.scheduleAudit(p)
 			} else {
 				s.finishAudit(p, readPicture(&snapshot))
@@ -158,8 +166,9 @@ func (s *Session) finishAudit(p *pane, now *picture) {
 	default:
 		a.doubted = false
 		check := newDrawing(now, func(seen *picture) []byte { return appendCheck(startFrame(FrameOutput, p.ID, 0), seen, p.widths) })
+		s.flush(p)
 		for v := range s.viewers {
-			v.offerOutput(p.ID, check.seenBy(v))
+			v.offerOutput(p.ID, check.seenBy(v), time.Now())
 		}
 	}
 }

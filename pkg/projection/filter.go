@@ -104,6 +104,11 @@ func (f *filter) align(pending []byte, now time.Time) {
 	}
 }
 
+// forget keeps only what output that was never seen is unlikely to have changed.
+func (f *filter) forget() {
+	*f = filter{unreported: unreported{keyboard: f.keyboard, cursorShape: f.cursorShape}}
+}
+
 // startsInsideCharacter reports whether data continues a character whose start was never seen.
 func (f *filter) startsInsideCharacter(data []byte) bool {
 	return f.state == inGround && len(f.held) == 0 && len(data) > 0 && !utf8.RuneStart(data[0])

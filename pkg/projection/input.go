@@ -53,6 +53,7 @@ func (s *Session) locate(id tmuxctl.PaneID) (tmuxctl.Target, tmuxctl.Pane, *tmux
 	if p == nil || s.moved {
 		return tmuxctl.Target{}, tmuxctl.Pane{}, nil, problem.New(problem.NotFound, "This session has no pane %s. It may just have closed.", id)
 	}
+	p.expectEcho()
 	return tmuxctl.Target{Session: s.id, Pane: id}, p.Pane, s.client, nil
 }
 

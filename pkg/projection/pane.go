@@ -3,21 +3,13 @@ package projection
 import (
 	"context"
 	"encoding/binary"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/owlmux/owlmux/tmuxctl"
-)
-
-// The kinds of binary frame. After the kind comes the pane, as a uint32.
-const (
-	// FrameOutput then holds bytes.
-	FrameOutput byte = 1
-	// FrameSnapshot then holds columns and rows, each a uint16, and bytes.
-	FrameSnapshot byte = 2
-
-	frameHeader = 5
 )
 
 const (
@@ -41,8 +33,11 @@ type pane struct {
 	outputs int
 	// aligned says that the filter has seen output, and so the start of any half character.
 	aligned bool
-	// resuming says that the pane was paused, so that early holds output which is
-	// newer than the coming snapshot.
+	batch   batch
+	flow    flow
+	// paused says that tmux has been told, or is about to be, to send none of its output. Whoever set it resumes the pane.
+	paused bool
+	// resuming says that early holds output which is newer than the coming snapshot.
 	resuming bool
 	early    []byte
 	// polled is the last snapshot, while tmux sends no output.
@@ -52,10 +47,6 @@ type pane struct {
 	// raised and copied wait to be announced.
 	raised []heardSignal
 	copied heardSignal
-}
-
-func startFrame(kind byte, id tmuxctl.PaneID, room int) []byte {
-	return binary.BigEndian.AppendUint32(append(make([]byte, 0, frameHeader+room), kind), uint32(id))
 }
 
 func (s *Session) output(o tmuxctl.Output) {
@@ -90,20 +81,16 @@ func (s *Session) forward(p *pane, data []byte) {
 		s.invalidate(p)
 	}
 	p.aligned = true
-	frame := p.filter.feed(startFrame(FrameOutput, p.ID, len(data)), data, now)
-	s.noteOutput(p, frame[frameHeader:], now)
+	passed := p.batch.add(p.ID, func(frame []byte) []byte { return p.filter.feed(frame, data, now) })
+	s.noteOutput(p, passed, now)
+	s.meter(p, len(data), len(passed), now)
 	if p.admit(now); s.panes[p.ID] == p {
 		s.announce(p)
 	}
 	if p.filter.keyboard.awaitsFront() {
 		s.askAgain()
 	}
-	if len(frame) == frameHeader {
-		return
-	}
-	for v := range s.viewers {
-		v.offerOutput(p.ID, frame)
-	}
+	s.release(p, now)
 }
 
 // invalidate stops the pane's output to every viewer until it has a new snapshot.
@@ -139,56 +126,72 @@ func (s *Session) captureWanted(ctx context.Context) error {
 	return nil
 }
 
-func (s *Session) wanted() (panes []*pane) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for id, p := range s.panes {
-		for v := range s.viewers {
-			if v.wants(id) || v.polls(id) {
-				panes = append(panes, p)
-				break
-			}
-		}
-	}
-	return panes
+func (s *Session) wanted() []*pane {
+	return slices.Collect(maps.Values(s.panesWhere(func(p *pane) bool {
+		return !p.paused && s.anyViewer(func(v *Viewer) bool { return v.wants(p.ID) || v.polls(p.ID) })
+	})))
 }
 
 // capture sends p to doubtful if the snapshot could not be placed in the stream, and otherwise nil.
 func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful chan<- *pane) error {
-	target := tmuxctl.Target{Session: s.id, Pane: p.ID}
-	command := tmuxctl.Capture(target, snapshotHistory)
+	s.mu.Lock()
+	id, outputs, skipping := p.ID, p.outputs, p.paused
+	p.paused = skipping || pause
+	s.mu.Unlock()
+	if skipping {
+		doubtful <- nil
+		return nil
+	}
 	if pause {
-		if _, err := tmuxctl.Pause(p.ID).Do(ctx, s.client); err != nil {
+		if err := s.pause(ctx, p, id); err != nil {
 			return err
 		}
-		command = tmuxctl.Resume(target, snapshotHistory)
+		return s.resume(ctx, p, id, func() { doubtful <- nil })
 	}
-	s.mu.Lock()
-	outputs := p.outputs
-	p.resuming = pause
-	if pause {
-		p.filter, p.aligned = filter{unreported: unreported{keyboard: p.filter.keyboard}}, false
-		s.invalidate(p)
-	}
-	s.mu.Unlock()
-
-	return command.Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
+	return tmuxctl.Capture(tmuxctl.Target{Session: s.id, Pane: id}, snapshotHistory).Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		early := p.early
-		p.resuming, p.early = false, nil
 		switch {
 		case err != nil:
 			// The pane has left, or changed under a hook.
 			s.askAgain()
-		case !pause && s.inDoubt(p, outputs, &snapshot):
+		case !p.paused && s.inDoubt(p, outputs, &snapshot):
 			doubtful <- p
 			return
 		default:
-			s.show(p, &snapshot)
-			s.forward(p, early)
+			s.show(p, readPicture(&snapshot))
 		}
 		doubtful <- nil
+	})
+}
+
+// pause returns once the pane's last output has come. The filter forgets what the unseen output may change.
+func (s *Session) pause(ctx context.Context, p *pane, id tmuxctl.PaneID) error {
+	_, err := tmuxctl.Pause(id).Do(ctx, s.client)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.filter.forget()
+	return err
+}
+
+// resume ends a pause with a snapshot for every viewer, and then calls done.
+func (s *Session) resume(ctx context.Context, p *pane, id tmuxctl.PaneID, done func()) error {
+	s.mu.Lock()
+	p.resuming = true
+	s.mu.Unlock()
+	return tmuxctl.Resume(tmuxctl.Target{Session: s.id, Pane: id}, snapshotHistory).Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
+		defer done()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		early := p.early
+		p.paused, p.resuming, p.early, p.polled, p.aligned = false, false, nil, nil, false
+		p.filter.forget()
+		if s.invalidate(p); err != nil {
+			s.askAgain()
+			return
+		}
+		s.show(p, readPicture(&snapshot))
+		s.forward(p, early)
 	})
 }
 
@@ -197,25 +200,29 @@ func (s *Session) inDoubt(p *pane, outputs int, snapshot *tmuxctl.Snapshot) bool
 	return p.outputs != outputs && (snapshot.Torn || s.lastOutput != p.ID)
 }
 
-func (s *Session) show(p *pane, snapshot *tmuxctl.Snapshot) {
-	p.filter.align(snapshot.Pending, time.Now())
-	p.filter.keyboard.alternate = snapshot.Alternate
-	now := readPicture(snapshot)
+func (s *Session) show(p *pane, now *picture) {
+	s.flush(p)
+	p.filter.align(now.Pending, time.Now())
+	p.filter.keyboard.alternate = now.Alternate
 	if s.noteScreen(p, now.Screen); p.filter.learnStyle(now) {
 		s.invalidate(p)
 	}
 	p.audit.doubted = p.audit.doubted && s.isLive(p)
+	if s.paint(p, now); !p.widths.note(now) {
+		s.doubt(p)
+	}
+}
+
+// paint offers a snapshot to the viewers that lack one.
+func (s *Session) paint(p *pane, now *picture) {
 	painted := newDrawing(now, func(seen *picture) []byte {
 		frame := startFrame(FrameSnapshot, p.ID, seen.Cols*seen.Rows)
 		frame = binary.BigEndian.AppendUint16(frame, uint16(seen.Cols))
 		frame = binary.BigEndian.AppendUint16(frame, uint16(seen.Rows))
 		return paint(frame, seen, &p.filter.unreported, p.widths)
 	})
-	s.noteSnapshot(p, painted.whole())
+	s.noteSnapshot(p, painted)
 	for v := range s.viewers {
 		v.offerSnapshot(p.ID, painted)
-	}
-	if !p.widths.note(now) {
-		s.doubt(p)
 	}
 }

@@ -29,12 +29,17 @@ func (s *Session) watch(ctx context.Context, client *tmuxctl.Client) {
 			return
 		}
 		s.lookAtShown(ctx)
-		if now, err := tmuxctl.Glance(s.id).Do(ctx, client); err == nil && now != last {
-			last = now
-			s.mu.Lock()
-			s.askAgain()
-			s.mu.Unlock()
+		asked := time.Now()
+		now, err := tmuxctl.Glance(s.id).Do(ctx, client)
+		if err != nil {
+			continue
 		}
+		s.mu.Lock()
+		if s.link.note(time.Since(asked)); now != last {
+			last = now
+			s.askAgain()
+		}
+		s.mu.Unlock()
 	}
 }
 
@@ -57,11 +62,14 @@ func (s *Session) nextPoll() <-chan time.Time {
 }
 
 // polls says that the pane is captured in every round, for the viewer's sake. s.mu is held.
-func (v *Viewer) polls(pane tmuxctl.PaneID) bool { return v.s.state.Muted && v.live[pane] }
+func (v *Viewer) polls(pane tmuxctl.PaneID) bool { return v.s.state.Muted && v.live[pane] && !v.hidden }
 
 // noteSnapshot takes a changed snapshot as the output that tmux did not send. s.mu is held.
-func (s *Session) noteSnapshot(p *pane, frame []byte) {
-	if s.state.Muted && !bytes.Equal(frame, p.polled) {
+func (s *Session) noteSnapshot(p *pane, snapshot drawing) {
+	if !s.state.Muted && !p.paused {
+		return
+	}
+	if frame := snapshot.whole().plain; !bytes.Equal(frame, p.polled) {
 		p.polled = frame
 		s.invalidate(p)
 	}

@@ -2,10 +2,6 @@ package projection
 
 import "sync"
 
-// JoinScreenOnly adds a viewer that is told only what the session's windows show from now on: no
-// history, and nothing that an alternate screen hides. Its checks bring that back once it shows.
-func (s *Session) JoinScreenOnly() *Viewer { return s.join(true) }
-
 func (s *picture) withoutHistory() *picture {
 	snapshot := *s.Snapshot
 	snapshot.SavedX, snapshot.SavedY = 0, 0
@@ -13,16 +9,16 @@ func (s *picture) withoutHistory() *picture {
 }
 
 // drawing is a picture's frame, for each kind of viewer. Neither is made unless it is needed.
-type drawing struct{ whole, screen func() []byte }
+type drawing struct{ whole, screen func() *frame }
 
 func newDrawing(now *picture, draw func(*picture) []byte) drawing {
 	return drawing{
-		whole:  sync.OnceValue(func() []byte { return draw(now) }),
-		screen: sync.OnceValue(func() []byte { return draw(now.withoutHistory()) }),
+		whole:  sync.OnceValue(func() *frame { return &frame{plain: draw(now)} }),
+		screen: sync.OnceValue(func() *frame { return &frame{plain: draw(now.withoutHistory())} }),
 	}
 }
 
-func (d drawing) seenBy(v *Viewer) []byte { return choose(v.screenOnly, d.screen, d.whole)() }
+func (d drawing) seenBy(v *Viewer) *frame { return choose(v.options.ScreenOnly, d.screen, d.whole)() }
 
 // keepShown leaves out what is not needed to draw the window.
 func (l *Layout) keepShown() {

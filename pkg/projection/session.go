@@ -1,5 +1,5 @@
 // Package projection shows one tmux session's panes to many viewers, through one
-// control client. It owns snapshots, live output, credit and the client's size.
+// control client. It owns snapshots, live output, skipping, credit and the client's size.
 // It must not know who may write, or how tmux or a viewer is reached.
 //
 // A viewer's picture of a pane is a snapshot and then every byte after it. Both
@@ -53,6 +53,9 @@ type Session struct {
 	newcomers map[tmuxctl.PaneID]*pane
 	// lastOutput is the pane that tmux sent output for last.
 	lastOutput tmuxctl.PaneID
+	// spawn runs work that talks to tmux beside the rounds. Until Run has set it, nothing is paused.
+	spawn func(work func(context.Context))
+	link  link
 }
 
 // New returns a projection that waits for [Session.Notify] and [Session.Run].
@@ -97,12 +100,13 @@ func (s *Session) askAgain() {
 
 // Run keeps the viewers up to date until ctx or the client ends.
 func (s *Session) Run(ctx context.Context, client *tmuxctl.Client) error {
-	s.mu.Lock()
-	s.client = client
-	s.mu.Unlock()
-	defer s.memorize()
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
+	s.mu.Lock()
+	s.client, s.spawn = client, func(work func(context.Context)) { go work(watching) }
+	s.mu.Unlock()
+	defer s.memorize()
+	defer s.flushAll()
 	go s.watch(watching, client)
 	if err := s.ReadBindings(ctx); err != nil {
 		return err
@@ -175,6 +179,7 @@ func (s *Session) describe(ctx context.Context) error {
 		keyboards[p] = p.filter.keyboard
 	}
 	s.mu.Unlock()
+	asked := time.Now()
 	state, err := tmuxctl.Describe(s.id).Do(ctx, s.client)
 	if err != nil {
 		return err
@@ -184,6 +189,7 @@ func (s *Session) describe(ctx context.Context) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.link.note(time.Since(asked))
 	s.state = state
 	s.updateKeys()
 	known := s.panes

@@ -71,7 +71,7 @@ func TestSnapshotJoinsLiveOutputBesideAFlood(t *testing.T) {
 	t.Cleanup(running.Wait)
 
 	for range rig.Rounds(5) {
-		viewer := session.Join()
+		viewer := session.Join(projection.Options{})
 		var view rig.View
 		rig.Eventually(t, "live output follows a snapshot", func() bool {
 			_, frames := viewer.Take()

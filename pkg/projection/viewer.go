@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// credit is how many bytes a viewer may owe before it gets no more output.
-	credit = 256 << 10
 	// rest is the least time between a viewer's falling behind and its next snapshot.
 	rest = 50 * time.Millisecond
+	// hiddenRest is the same for a hidden viewer, which falls behind at any output.
+	hiddenRest = 5 * time.Second
 	// refreshInterval is the least time between the snapshots that one viewer asks for.
 	refreshInterval = 250 * time.Millisecond
 )
@@ -31,11 +31,21 @@ var (
 	})
 )
 
+// Options say what kind of viewer one is.
+type Options struct {
+	// ScreenOnly tells it only what the session's windows show from now on: no history,
+	// and nothing that an alternate screen hides. Its checks bring that back once it shows.
+	ScreenOnly bool
+	// Deflate says that it takes compressed frames.
+	Deflate bool
+}
+
 // Viewer is one reader of a session. Its fields are guarded by the session's lock.
 type Viewer struct {
-	s          *Session
-	ready      chan struct{}
-	screenOnly bool
+	s       *Session
+	ready   chan struct{}
+	options Options
+	hidden  bool
 
 	// current is tmux's window when last seen; window differs while the viewer looks elsewhere.
 	current, window tmuxctl.WindowID
@@ -44,20 +54,21 @@ type Viewer struct {
 	// live has an entry for each pane shown: whether its picture is up to date.
 	live map[tmuxctl.PaneID]bool
 
-	queue           [][]byte
-	queued, unacked int
-	restUntil       time.Time
+	// resting holds the panes that must wait for their next snapshot.
+	resting map[tmuxctl.PaneID]*time.Timer
+
+	queue  [][]byte
+	queued int
+	owed   account
 	// refreshes are the panes asked for since the last were granted; nil when one would be granted at once.
 	refreshes map[tmuxctl.PaneID]struct{}
 }
 
 // Join adds a viewer, which must leave.
-func (s *Session) Join() *Viewer { return s.join(false) }
-
-func (s *Session) join(screenOnly bool) *Viewer {
+func (s *Session) Join(options Options) *Viewer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	v := &Viewer{s: s, ready: make(chan struct{}, 1), screenOnly: screenOnly}
+	v := &Viewer{s: s, ready: make(chan struct{}, 1), options: options, resting: map[tmuxctl.PaneID]*time.Timer{}}
 	s.viewers[v] = struct{}{}
 	v.follow()
 	return v
@@ -81,8 +92,7 @@ func (v *Viewer) Take() (layout *Layout, frames [][]byte) {
 	if !v.layoutSent {
 		layout, v.layoutSent = v.layout, true
 	}
-	frames, v.queue = v.queue, nil
-	v.unacked, v.queued = v.unacked+v.queued, 0
+	frames, v.queue, v.queued = v.queue, nil, 0
 	return layout, frames
 }
 
@@ -90,14 +100,28 @@ func (v *Viewer) Take() (layout *Layout, frames [][]byte) {
 func (v *Viewer) Ack(bytes int) error {
 	v.s.mu.Lock()
 	defer v.s.mu.Unlock()
-	if bytes > v.unacked {
+	if bytes > v.owed.total-v.queued {
 		return problem.New(problem.Invalid, "The client returned credit for more bytes than it was sent. Count only binary frames, once each.")
 	}
-	hadCredit := v.hasRecovered()
-	if v.unacked -= bytes; !hadCredit && v.hasRecovered() {
-		signal(v.s.wake)
+	v.owed.repay(bytes, time.Now())
+	for pane := range v.live {
+		if v.wants(pane) {
+			signal(v.s.wake)
+		}
 	}
 	return nil
+}
+
+// SetHidden says whether nobody can see the viewer. A hidden one gets no output, and few snapshots.
+func (v *Viewer) SetHidden(hidden bool) {
+	v.s.mu.Lock()
+	defer v.s.mu.Unlock()
+	if v.hidden = hidden; !hidden {
+		for _, timer := range v.resting {
+			timer.Reset(0)
+		}
+		signal(v.s.wake)
+	}
 }
 
 // Show turns the viewer to a window of the session, without telling tmux. It
@@ -147,10 +171,23 @@ func (v *Viewer) grantRefreshes() {
 
 // invalidate stops a pane's output until the viewer has a new snapshot.
 func (v *Viewer) invalidate(pane tmuxctl.PaneID) {
-	if v.live[pane] {
+	if v.live[pane] && v.hidden {
+		v.rest(pane, hiddenRest)
+	} else if v.live[pane] {
 		v.live[pane] = false
 		signal(v.s.wake)
 	}
+}
+
+// rest is invalidate, with a wait before that snapshot.
+func (v *Viewer) rest(pane tmuxctl.PaneID, wait time.Duration) {
+	v.live[pane] = false
+	v.resting[pane] = time.AfterFunc(wait, func() {
+		v.s.mu.Lock()
+		defer v.s.mu.Unlock()
+		delete(v.resting, pane)
+		signal(v.s.wake)
+	})
 }
 
 // follow brings the viewer's layout up to the session's state.
@@ -167,7 +204,7 @@ func (v *Viewer) follow() {
 	v.current, v.window = current.ID, window.ID
 
 	layout := s.layout(window)
-	if v.screenOnly {
+	if v.options.ScreenOnly {
 		layout.keepShown()
 	}
 	if reflect.DeepEqual(layout, v.layout) {
@@ -182,36 +219,36 @@ func (v *Viewer) follow() {
 	signal(s.wake)
 }
 
-func (v *Viewer) hasRecovered() bool { return v.queued+v.unacked <= credit/2 }
-
 func (v *Viewer) wants(pane tmuxctl.PaneID) bool {
 	live, shown := v.live[pane]
-	return shown && !live && v.hasRecovered() && !time.Now().Before(v.restUntil)
+	return shown && !live && v.resting[pane] == nil && v.owed.hasCaughtUp(pane)
 }
 
-func (v *Viewer) offerOutput(pane tmuxctl.PaneID, frame []byte) {
+func (v *Viewer) offerOutput(pane tmuxctl.PaneID, output *frame, now time.Time) {
 	switch {
 	case !v.live[pane]:
-	case v.queued+v.unacked > credit:
+	case v.hidden:
+		v.invalidate(pane)
+	case v.owed.isBehind(pane, now):
 		fallbacks.Inc()
-		v.live[pane], v.restUntil = false, time.Now().Add(rest)
-		time.AfterFunc(rest, func() { signal(v.s.wake) })
+		v.rest(pane, rest)
 	default:
-		outputBytes.Add(float64(len(frame)))
-		v.push(frame)
+		outputBytes.Add(v.push(output, debt{pane: pane, since: now}))
 	}
 }
 
 func (v *Viewer) offerSnapshot(pane tmuxctl.PaneID, snapshot drawing) {
 	if v.wants(pane) {
-		frame := snapshot.seenBy(v)
-		snapshotBytes.Add(float64(len(frame)))
 		v.live[pane] = true
-		v.push(frame)
+		snapshotBytes.Add(v.push(snapshot.seenBy(v), debt{pane: pane, snapshot: true, since: time.Now()}))
 	}
 }
 
-func (v *Viewer) push(frame []byte) {
-	v.queue, v.queued = append(v.queue, frame), v.queued+len(frame)
+func (v *Viewer) push(f *frame, d debt) (bytes float64) {
+	sent := f.sentTo(v)
+	d.bytes = len(sent)
+	v.owed.lend(d)
+	v.queue, v.queued = append(v.queue, sent), v.queued+d.bytes
 	signal(v.ready)
+	return float64(d.bytes)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/target"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
@@ -62,6 +63,10 @@ func (h *Host) Attach(ctx context.Context, session Identity, notify func(tmuxctl
 }
 
 func (h *Host) attach(ctx context.Context, install *installation, gate *tmuxctl.Gate, args []string, notify func(tmuxctl.Notification)) (*Control, error) {
+	valve, err := h.chooseValve(ctx)
+	if err != nil {
+		return nil, problem.From(err)
+	}
 	release, err := gate.Attach(ctx)
 	if err != nil {
 		return nil, err
@@ -83,8 +88,8 @@ func (h *Host) attach(ctx context.Context, install *installation, gate *tmuxctl.
 	// reading the panes on its account: a cut link would freeze the user's
 	// programs for good. The second cat drains what the first no longer can.
 	label := h.labelStem() + rand.Text()[:8]
-	process, err := h.shell.Start(ctx, fmt.Sprintf("%s\nTERM=%s %s %s | { cat; cat >/dev/null; }",
-		install.preamble(), target.Quote(label), h.tmux(), strings.Join(args, " ")))
+	process, err := h.shell.Start(ctx, fmt.Sprintf("%s\nTERM=%s %s %s | { %scat; cat >/dev/null; }",
+		install.preamble(), target.Quote(label), h.tmux(), strings.Join(args, " "), valve))
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,7 @@ type Host struct {
 
 	mu      sync.Mutex
 	install *installation
+	valve   valve
 	// controls are our clients that are attached, or about to be, by label.
 	controls map[string]*Control
 	// settled says that no other client of this Machine can still be leaving.

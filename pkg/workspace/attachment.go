@@ -28,6 +28,8 @@ type Visitor struct {
 	Page string
 	// Link is set for a share link, which sees its session's screen and no more.
 	Link bool
+	// Deflate says that its client takes compressed frames.
+	Deflate bool
 }
 
 // Attachment is one tab's view of one session. One goroutine may call Next while
@@ -69,12 +71,9 @@ func (m *Machine) Attach(session tmuxhost.Identity, visitor Visitor) (*Attachmen
 	if err != nil {
 		return nil, err
 	}
-	join := s.Join
-	if visitor.Link {
-		join = s.JoinScreenOnly
-	}
+	viewer := s.Join(projection.Options{ScreenOnly: visitor.Link, Deflate: visitor.Deflate})
 	a := &Attachment{
-		machine: m, visitor: visitor, identity: session, session: s, viewer: join(), transfers: map[uint32]*moving{},
+		machine: m, visitor: visitor, identity: session, session: s, viewer: viewer, transfers: map[uint32]*moving{},
 		changed: make(chan struct{}, 1), refusals: make(chan error, maxRefusals),
 		alerts: make(chan projection.Signal, maxAlerts), copies: make(chan projection.Signal, 1),
 	}
@@ -179,6 +178,9 @@ func (a *Attachment) Refuse(err error) {
 
 // Ack returns credit.
 func (a *Attachment) Ack(bytes int) error { return a.viewer.Ack(bytes) }
+
+// SetHidden says whether nobody can see the attachment.
+func (a *Attachment) SetHidden(hidden bool) { a.viewer.SetHidden(hidden) }
 
 // Type sends the writer's keys.
 func (a *Attachment) Type(pane tmuxctl.PaneID, keys []byte) error {

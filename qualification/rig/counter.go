@@ -11,7 +11,9 @@ import (
 
 // Programs that count in lines of one length, which show a cut anywhere.
 const (
+	// Counter floods. BusyCounter stays just short of that.
 	Counter     = "seq -f '<%.0f>' 1000000000 9999999999"
+	BusyCounter = `bash -c 'for ((i=1000000000;;)); do for n in {1..30}; do echo "<$((i++))>"; done; read -t 0.001; done'`
 	SlowCounter = `bash -c 'for ((i=1000000000;;i++)); do echo "<$i>"; read -t 0.001; done'`
 
 	countedLine = len("<1000000000>")

@@ -1,10 +1,13 @@
 package rig
 
 import (
+	"bytes"
+	"compress/flate"
 	"context"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -92,7 +95,7 @@ func (s *Server) Open(machine string, session tmuxhost.Identity) *Tab {
 // Ask sends the first two frames.
 func (tab *Tab) Ask(key, machine string, session tmuxhost.Identity) {
 	tab.Send(api.Request{Type: "hello", Key: key})
-	tab.Send(api.Request{Type: "attach", Machine: machine, Session: &session.ID, Server: session.Server})
+	tab.Send(api.Request{Type: "attach", Machine: machine, Session: &session.ID, Server: session.Server, Deflate: true})
 }
 
 // Attach opens a session by name, and waits for its first screen.
@@ -171,7 +174,13 @@ func (v *View) TakeFrame(frame []byte) {
 	}
 	v.Bytes += len(frame)
 	pane, body := tmuxctl.PaneID(binary.BigEndian.Uint32(frame[1:])).String(), frame[5:]
-	if frame[0] == projection.FrameSnapshot {
+	if frame[0]&projection.FrameDeflated != 0 {
+		var err error
+		if body, err = io.ReadAll(flate.NewReader(bytes.NewReader(body))); err != nil {
+			panic(err)
+		}
+	}
+	if frame[0]&^projection.FrameDeflated == projection.FrameSnapshot {
 		cols, rows := binary.BigEndian.Uint16(body), binary.BigEndian.Uint16(body[2:])
 		v.Pictures[pane] = append(v.Pictures[pane], &Picture{Cols: int(cols), Rows: int(rows), Snapshot: body[4:]})
 		return

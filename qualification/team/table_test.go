@@ -100,6 +100,7 @@ var routeTable = map[string]string{
 
 var frameTable = map[string]string{
 	"ping": watchers, "credit": watchers, "refresh": watchers, "release": watchers, "select_window": watchers,
+	"hide": watchers, "show": watchers,
 
 	"take": operators, "resize": operators, "seen": operators, "select_pane": operators, "verb": operators,
 	"key": operators, "keys": operators, "paste": operators,

@@ -54,7 +54,7 @@ export class Attachment {
     this.socket.onopen = () => {
       this.socket.onclose = () => this.lost("The connection to the server was lost.");
       this.send({ type: "hello", ...login });
-      this.send({ type: "attach", page: PAGE_ID, ...target });
+      this.send({ type: "attach", page: PAGE_ID, deflate: true, ...target });
     };
     this.socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
       clearTimeout(this.attachTimer);

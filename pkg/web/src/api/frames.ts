@@ -1,4 +1,5 @@
 // The frames of an attachment, as docs/api.md defines them.
+import { inflateSync } from "fflate";
 import type { Size } from "./http";
 import type { Login } from "./login";
 import type { Problem } from "./problem";
@@ -133,7 +134,7 @@ export type ServerFrame =
 
 export type ClientFrame =
   | ({ type: "hello" } & Login)
-  | ({ type: "attach"; page: string } & Target)
+  | ({ type: "attach"; page: string; deflate: true } & Target)
   | ({ type: "take"; take_over: boolean } & Size)
   | { type: "release" }
   | ({ type: "resize"; fit?: boolean } & Size)
@@ -157,6 +158,7 @@ export type InputKind = keyof typeof INPUT;
 const CREDIT = 0x03;
 const OUTPUT = 0x01;
 const SNAPSHOT = 0x02;
+const DEFLATED = 0x80;
 
 /** Terminal bytes for one pane. A snapshot has a size; live output has none. */
 export interface PaneFrame {
@@ -184,10 +186,15 @@ export function encode(tag: number, operand: number, payload: Uint8Array): Uint8
 /** Returns nothing for a frame that this page does not know. */
 export function decodePaneFrame(frame: ArrayBuffer): PaneFrame | undefined {
   if (frame.byteLength < 5) return undefined;
-  const view = new DataView(frame);
-  const pane = `%${view.getUint32(1)}`;
-  const tag = view.getUint8(0);
-  if (tag === OUTPUT) return { pane, bytes: new Uint8Array(frame, 5) };
-  if (tag !== SNAPSHOT || frame.byteLength < 9) return undefined;
-  return { pane, size: { cols: view.getUint16(5), rows: view.getUint16(7) }, bytes: new Uint8Array(frame, 9) };
+  const header = new DataView(frame);
+  const pane = `%${header.getUint32(1)}`;
+  const tag = header.getUint8(0) & ~DEFLATED;
+  if (tag !== OUTPUT && tag !== SNAPSHOT) return undefined;
+  const sent = new Uint8Array(frame, 5);
+  // The browser's own DecompressionStream answers later, and would let other frames overtake this one.
+  const body = header.getUint8(0) & DEFLATED ? inflateSync(sent) : sent;
+  if (tag === OUTPUT) return { pane, bytes: body };
+  if (body.length < 4) return undefined;
+  const size = new DataView(body.buffer, body.byteOffset);
+  return { pane, size: { cols: size.getUint16(0), rows: size.getUint16(2) }, bytes: body.subarray(4) };
 }
