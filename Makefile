@@ -4,12 +4,14 @@
 # make lint     linters and the type check
 # make test     all that CI runs, with its own set-up
 # make qualify  the long tests, then every fuzz target
-# make bench    the benchmarks
+# make bench    the benchmarks; BENCH=Echo picks some, ONLY=OwlMux leaves the peers out, PLOT names the plot
 
-.PHONY: build run web lint test qualify bench setup-run setup-web setup-test setup-qualify
+.PHONY: build run web lint test qualify bench setup-run setup-web setup-test setup-qualify setup-bench
 .NOTPARALLEL:
 
 FUZZTIME ?= 30s
+BENCH ?= .
+PLOT ?= bin/peers.svg
 
 # What scripts/setup may have installed. The server never sees this PATH, which
 # it would pass on to tmux.
@@ -49,10 +51,11 @@ qualify: setup-qualify
 	OWLMUX_QUALIFY=1 go test -count=1 -timeout 3h ./...
 	scripts/fuzz $(FUZZTIME)
 
-bench: setup-test
-	go test -p 1 -run '^$$' -bench . -benchtime 15x -timeout 1h ./qualification/...
+bench: setup-bench
+	OWLMUX_BENCH_ONLY='$(ONLY)' OWLMUX_BENCH_PLOT='$(abspath $(PLOT))' \
+		go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 15x -timeout 1h ./qualification/...
 
-setup-run setup-web setup-test setup-qualify:
+setup-run setup-web setup-test setup-qualify setup-bench:
 	@scripts/setup $(@:setup-%=%)
 
 $(node_modules): pkg/web/package.json pkg/web/package-lock.json | setup-web

@@ -1,19 +1,11 @@
 package qualification
 
 import (
-	"crypto/ed25519"
-	"encoding/pem"
 	"fmt"
-	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"golang.org/x/crypto/ssh"
-
-	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
@@ -91,18 +83,9 @@ func BenchmarkCommands(b *testing.B) {
 	}
 }
 
-// sshOptions lets OpenSSH's own clients in to sshd, in place of any other key.
-func sshOptions(b *testing.B, sshd *embedded.SSHD) (host string, options []string) {
-	keyFile := filepath.Join(rig.TempDir(b), "key")
-	public, private, _ := ed25519.GenerateKey(nil)
-	rig.Check(b, os.WriteFile(keyFile, pem.EncodeToMemory(rig.Must(ssh.MarshalPrivateKey(private, ""))(b)), 0o600))
-	rig.Check(b, sshd.Authorize(string(ssh.MarshalAuthorizedKey(rig.Must(ssh.NewPublicKey(public))(b)))))
-	host, port, _ := net.SplitHostPort(sshd.Addr())
-	return host, []string{"-F", "none", "-i", keyFile, "-o", "Port=" + port, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=" + os.DevNull}
-}
-
 func sshTo(b *testing.B, tmux *rig.Tmux) func(stdin, command string) {
-	host, options := sshOptions(b, rig.NewSSHD(b))
+	sshd := rig.NewSSHD(b)
+	host, options := rig.SSHOptions(b, sshd, sshd.Addr())
 	return func(stdin, command string) {
 		client := exec.Command("ssh", append(options, host, tmux.Binary, "-S", tmux.Socket, command)...)
 		client.Stdin = strings.NewReader(stdin)

@@ -56,7 +56,7 @@ func BenchmarkTransfers(b *testing.B) {
 		}),
 	}
 
-	host, options := sshOptions(b, m.SSHD)
+	host, options := rig.SSHOptions(b, m.SSHD, m.SSHD.Addr())
 	run := func(program, stdin string, args ...string) func() {
 		return func() {
 			client := exec.Command(program, append(options, args...)...)

@@ -21,16 +21,22 @@ func (p *Page) Type(keys string) {
 // Press presses one key with modifiers.
 func (p *Page) Press(key rune, modifiers kb.Modifier) {
 	p.t.Helper()
+	p.Hold(key, modifiers)()
+}
+
+// Hold presses a key until release is called.
+func (p *Page) Hold(key rune, modifiers kb.Modifier) (release func()) {
+	p.t.Helper()
 	events := kb.Encode(key)
 	down, up := *events[0], *events[len(events)-1]
 	// Sent apart, as chromedp does, the character would arrive even after the page had cancelled the key.
 	if len(events) == 3 && modifiers&^kb.ModifierShift == 0 {
 		down.Text = events[1].Text
 	}
-	for _, event := range []input.DispatchKeyEventParams{down, up} {
-		event.Modifiers |= int64(modifiers)
-		Call(p, input.DispatchKeyEvent, event)
-	}
+	down.Modifiers |= int64(modifiers)
+	up.Modifiers |= int64(modifiers)
+	Call(p, input.DispatchKeyEvent, down)
+	return func() { Call(p, input.DispatchKeyEvent, up) }
 }
 
 // Insert enters text at once, as an on-screen keyboard does.

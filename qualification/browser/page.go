@@ -47,14 +47,27 @@ func Open(t testing.TB, url string, device Device) *Page {
 	return open(launch(t), t, url, device)
 }
 
+// OpenBlank is for other people's pages, whose errors fail nothing.
+func OpenBlank(t testing.TB, device Device) *Page {
+	t.Helper()
+	p := &Page{t: t, ctx: launch(t)}
+	p.show("about:blank", device)
+	return p
+}
+
 func open(ctx context.Context, t testing.TB, url string, device Device) *Page {
 	t.Helper()
 	p := &Page{t: t, ctx: ctx}
 	p.failOnErrors()
+	p.show(url, device)
+	return p
+}
+
+func (p *Page) show(url string, device Device) {
+	p.t.Helper()
 	p.Resize(device)
 	Call(p, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	p.Navigate(url)
-	return p
 }
 
 func (p *Page) failOnErrors() {

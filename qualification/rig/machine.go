@@ -3,6 +3,8 @@ package rig
 import (
 	"crypto/ed25519"
 	"encoding/json"
+	"encoding/pem"
+	"net"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -41,6 +43,16 @@ func NewLogin(t testing.TB) (address string, login target.Login) {
 	key := Must(ssh.NewSignerFromKey(private))(t)
 	Check(t, sshd.Authorize(string(ssh.MarshalAuthorizedKey(key.PublicKey()))))
 	return sshd.Addr(), target.Login{Account: Account(t), Key: key, HostKey: sshd.HostKey()}
+}
+
+// SSHOptions lets OpenSSH's own clients in to sshd at address, in place of any other key.
+func SSHOptions(t testing.TB, sshd *embedded.SSHD, address string) (host string, options []string) {
+	keyFile := filepath.Join(TempDir(t), "key")
+	public, private, _ := ed25519.GenerateKey(nil)
+	Check(t, os.WriteFile(keyFile, pem.EncodeToMemory(Must(ssh.MarshalPrivateKey(private, ""))(t)), 0o600))
+	Check(t, sshd.Authorize(string(ssh.MarshalAuthorizedKey(Must(ssh.NewPublicKey(public))(t)))))
+	host, port, _ := net.SplitHostPort(address)
+	return host, []string{"-F", "none", "-i", keyFile, "-o", "Port=" + port, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=" + os.DevNull}
 }
 
 // Account is the account that tests run as.
