@@ -121,8 +121,7 @@ func (s *Server) sayWhy(c wire, cause error) bool {
 func (s *Server) open(c socket, r *http.Request, name string) (err error) {
 	hello, cancel := context.WithTimeout(c.ctx, helloTimeout)
 	defer cancel()
-	first := socket{c.ws, hello}
-	greeting, _, err := expect(first, "hello")
+	greeting, _, err := expect(socket{c.ws, hello}, "hello")
 	if err != nil {
 		return err
 	}
@@ -135,8 +134,15 @@ func (s *Server) open(c socket, r *http.Request, name string) (err error) {
 	if v.caller, err = s.identify(r, secret); err != nil {
 		return err
 	}
-	if v.Request, frame, err = expect(first, name); err != nil {
+	identified := time.Now()
+	if v.Request, frame, err = s.awaitRequest(hello, c, v.caller, name); err != nil {
 		return err
+	}
+	// Admission would refuse a caller who has changed, but only after the Machine was looked up for them.
+	if time.Since(identified) > recheckEvery {
+		if v.caller, err = s.identify(r, secret); err != nil {
+			return err
+		}
 	}
 	if v.caller.Link != nil {
 		defer func() { err = forGuests(err) }()

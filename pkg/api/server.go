@@ -42,8 +42,9 @@ type Server struct {
 	Page    http.Handler
 	Log     zerolog.Logger
 
-	rolls rolls
-	waits access.Shares
+	rolls  rolls
+	waits  access.Shares
+	spares spares
 }
 
 type socketKey struct{}

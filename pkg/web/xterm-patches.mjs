@@ -18,7 +18,14 @@ const rewrites = [
     replacement: "$1$4?$2.background:$2.foreground$3",
     count: 1,
   },
+  // See src/terminal/glyph-widths.ts.
+  {
+    pattern: /(_measure\((\w+),(\w+)\)\{)(let \w+=this\._measureElements[^}]+)\}/g,
+    replacement: "$1return glyphWidth([this._font,this._fontSize,$3,$2].join(),()=>{$4})}",
+    count: 1,
+  },
 ];
+const imports = 'import { glyphWidth } from "./src/terminal/glyph-widths";';
 
 export const xtermPatches = {
   name: "xterm-patches",
@@ -30,7 +37,7 @@ export const xtermPatches = {
         if (found !== count) throw new Error(`xterm.js changed: ${pattern} matches ${found} times, not ${count}`);
         contents = contents.replace(pattern, replacement);
       }
-      return { contents };
+      return { contents: imports + contents, resolveDir: import.meta.dirname };
     });
   },
 };

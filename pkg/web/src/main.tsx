@@ -7,6 +7,7 @@ import { SignIn } from "./screens/sign-in";
 import { WatchPage } from "./screens/watch";
 import { followRememberedLogin, workspace } from "./state/auth";
 import { pairingCode, watchToken } from "./state/fragment";
+import { warmUp } from "./terminal/geometry";
 
 function App() {
   const [token, code, signedIn] = [watchToken.value, pairingCode.value, workspace.value];
@@ -25,3 +26,5 @@ render(
   </>,
   document.getElementById("app") as HTMLElement,
 );
+// After the first paint, while the user or the server is still busy with signing in.
+requestAnimationFrame(() => setTimeout(warmUp));

@@ -9,15 +9,16 @@ import {
   type Target,
 } from "./frames";
 import { Heartbeat } from "./heartbeat";
-import { pageBase } from "./http";
 import type { Login } from "./login";
 import type { Problem } from "./problem";
+import { dial, hangUp, type Ready } from "./spare";
 import { decodeChunk } from "./transfer-frames";
 
 const ATTACH_WAIT_MS = 20_000;
-// An eighth of what the server lets us owe, so that batching alone never stops the output.
-const CREDIT_BATCH_BYTES = 32 << 10;
-const CREDIT_DELAY_MS = 10;
+// The server minds no debt under 4 KiB, however old, so an echo needs no frame in return.
+const CREDIT_BATCH_BYTES = 1 << 10;
+// Coming back costs snapshots, which a glance elsewhere is not worth.
+const HIDE_AFTER_MS = 500;
 
 /** Lets control move between this page's tabs. */
 const PAGE_ID = crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -33,7 +34,8 @@ export interface AttachmentEvents {
 
 /** One WebSocket, from hello to end. It never reconnects, and drops whatever it cannot send at once. */
 export class Attachment {
-  private readonly socket = new WebSocket(new URL("api/v1/attach", pageBase).href.replace(/^http/, "ws"));
+  private socket: WebSocket;
+  private spareTimer?: number;
   private readonly attachTimer = setTimeout(() => this.lost("The server did not answer in time."), ATTACH_WAIT_MS);
   private readonly heartbeat = new Heartbeat({
     ping: () => this.send({ type: "ping" }),
@@ -42,26 +44,18 @@ export class Attachment {
     onDead: () => this.lost("The server stopped answering."),
   });
   private credit = 0;
-  private creditTimer?: number;
+  private hidden = false;
+  private hideTimer?: number;
 
   constructor(
     login: Login,
-    target: Target,
+    private readonly target: Target,
     private readonly events: AttachmentEvents,
+    spare?: Ready,
   ) {
-    this.socket.binaryType = "arraybuffer";
-    this.socket.onclose = () => this.lost("The server cannot be reached.");
-    this.socket.onopen = () => {
-      this.socket.onclose = () => this.lost("The connection to the server was lost.");
-      this.send({ type: "hello", ...login });
-      this.send({ type: "attach", page: PAGE_ID, deflate: true, ...target });
-    };
-    this.socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
-      clearTimeout(this.attachTimer);
-      this.heartbeat.heard();
-      if (typeof data === "string") this.receiveText(JSON.parse(data));
-      else this.receiveBinary(data);
-    };
+    this.socket = spare?.socket ?? dial(login);
+    if (spare) this.trySpare(spare.patienceMs, login);
+    else this.awaitOpening();
   }
 
   send(frame: ClientFrame | Uint8Array<ArrayBuffer>): void {
@@ -72,6 +66,18 @@ export class Attachment {
     this.write(encodeInput(kind, pane, bytes));
   }
 
+  /** While nobody can see it, the server sends no output. */
+  setSeen(seen: boolean): void {
+    const tell = () => {
+      this.hidden = !seen;
+      this.send({ type: seen ? "show" : "hide" });
+    };
+    clearTimeout(this.hideTimer);
+    if (seen !== this.hidden) return;
+    if (seen) tell();
+    else this.hideTimer = setTimeout(tell, HIDE_AFTER_MS);
+  }
+
   /** Checks now that the server is still there. */
   probe(): void {
     this.heartbeat.probe();
@@ -80,9 +86,52 @@ export class Attachment {
   /** No event follows. */
   close(): void {
     clearTimeout(this.attachTimer);
+    clearTimeout(this.spareTimer);
+    clearTimeout(this.hideTimer);
     this.heartbeat.stop();
-    this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
-    this.socket.close(1000);
+    hangUp(this.socket);
+  }
+
+  /** An attach can take long, so a ping ahead of it tells whether the socket is alive. */
+  private trySpare(patienceMs: number, login: Login): void {
+    const startAfresh = () => {
+      clearTimeout(this.spareTimer);
+      hangUp(this.socket);
+      this.socket = dial(login);
+      this.awaitOpening();
+    };
+    this.spareTimer = setTimeout(startAfresh, patienceMs);
+    this.socket.onclose = startAfresh;
+    this.socket.onmessage = ({ data }: MessageEvent<string>) => {
+      if (JSON.parse(data).type !== "pong") return startAfresh();
+      clearTimeout(this.spareTimer);
+      this.listen();
+    };
+    this.send({ type: "ping" });
+    this.ask();
+  }
+
+  private awaitOpening(): void {
+    this.socket.onclose = () => this.lost("The server cannot be reached.");
+    this.socket.onopen = () => {
+      this.listen();
+      this.ask();
+    };
+  }
+
+  private ask(): void {
+    this.send({ type: "attach", page: PAGE_ID, deflate: true, ...this.target });
+    if (this.hidden) this.send({ type: "hide" });
+  }
+
+  private listen(): void {
+    this.socket.onclose = () => this.lost("The connection to the server was lost.");
+    this.socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
+      clearTimeout(this.attachTimer);
+      this.heartbeat.heard();
+      if (typeof data === "string") this.receiveText(JSON.parse(data));
+      else this.receiveBinary(data);
+    };
   }
 
   private write(data: string | Uint8Array<ArrayBuffer>): void {
@@ -108,13 +157,7 @@ export class Attachment {
 
   private returnCredit(count: number): void {
     this.credit += count;
-    if (this.credit >= CREDIT_BATCH_BYTES) this.flushCredit();
-    else this.creditTimer ??= setTimeout(() => this.flushCredit(), CREDIT_DELAY_MS);
-  }
-
-  private flushCredit(): void {
-    clearTimeout(this.creditTimer);
-    this.creditTimer = undefined;
+    if (this.credit < CREDIT_BATCH_BYTES) return;
     this.write(encodeCredit(this.credit));
     this.credit = 0;
   }

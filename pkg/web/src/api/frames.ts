@@ -1,7 +1,6 @@
 // The frames of an attachment, as docs/api.md defines them.
 import { inflateSync } from "fflate";
 import type { Size } from "./http";
-import type { Login } from "./login";
 import type { Problem } from "./problem";
 import type { TransferFrame } from "./transfer-frames";
 
@@ -133,10 +132,9 @@ export type ServerFrame =
   | { type: "pong" };
 
 export type ClientFrame =
-  | ({ type: "hello" } & Login)
   | ({ type: "attach"; page: string; deflate: true } & Target)
   | ({ type: "take"; take_over: boolean } & Size)
-  | { type: "release" }
+  | { type: "release" | "hide" | "show" }
   | ({ type: "resize"; fit?: boolean } & Size)
   | { type: "select_window"; window: string }
   | { type: "select_pane"; pane: string }

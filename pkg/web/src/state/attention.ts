@@ -14,6 +14,7 @@ import type { Workspace } from "./workspace";
 // A page that was left open on a desk must not clear the marks that a phone is waiting for.
 const PRESENT_FOR_MS = 60_000;
 const LOOK_EVERY_MS = 1_000;
+const LOOK_DELAY_MS = 20;
 
 const tagOf = (machine: MachineRef, session: SessionRef, window: string) =>
   `${sessionKey(machine.id, session)} ${window}`;
@@ -128,7 +129,10 @@ export class Attention {
 
   private touch(): void {
     this.touchedAt = Date.now();
-    if (this.touchedAt - this.lookedAt >= LOOK_EVERY_MS) this.look();
+    if (this.touchedAt - this.lookedAt < LOOK_EVERY_MS) return;
+    this.lookedAt = this.touchedAt;
+    // A key and its echo go first.
+    setTimeout(() => this.look(), LOOK_DELAY_MS);
   }
 
   /** Follows what is in view. The user has seen a window on coming to it and on leaving it, and a mark that appears on it. */

@@ -1,5 +1,5 @@
 import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
-import { Attachment } from "../api/attachment";
+import { Attachment, type AttachmentEvents } from "../api/attachment";
 import {
   ACTIVE_PANE,
   type Binding,
@@ -16,10 +16,13 @@ import {
 import type { Client, MachineRef, SessionRef } from "../api/http";
 import { type Me, may } from "../api/me";
 import { endsLogin, type Problem } from "../api/problem";
+import type { Spare } from "../api/spare";
 import { Pane, type PaneOwner } from "../terminal/pane";
+import { pageVisible } from "./browser";
 import { KeyTable } from "./key-table";
 import { Reattach } from "./reattach";
 import { settings } from "./settings";
+import { Settling } from "./settling";
 import { TabMarks } from "./tab-marks";
 import { clearToast, showToast } from "./toast";
 import { wantedSize } from "./wanted-size";
@@ -41,9 +44,12 @@ type FrameOf<Type> = Extract<ServerFrame, { type: Type }>;
 
 export interface TabOwner {
   readonly me: ReadonlySignal<Me>;
+  readonly spare?: Spare;
   onUnauthenticated(problem: Problem): void;
   /** The server has done something that a change of access would explain. */
   doubtRole?(): void;
+  /** Without it, the tab is the page's only one. */
+  isInFront?(tab: Tab): boolean;
   /** Follows a rename. */
   machineName?(id: string): string | undefined;
   /** Carries out one of tmux's key bindings. */
@@ -107,18 +113,12 @@ export class Tab implements PaneOwner {
     () => this.viaLink || settings.reattach.value,
   );
   private readonly machineName = computed(() => this.owner.machineName?.(this.openedOn.id) ?? this.openedOn.name);
-  private readonly stopFollowingRole: () => void;
-  private readonly stopFollowingScope: () => void;
+  private readonly seen = computed(() => pageVisible.value && (this.owner.isInFront?.(this) ?? true));
+  private readonly stopFollowing: (() => void)[];
   private takeIfFree = false;
   /** We asked for control and have no answer yet. */
   private taking = false;
-  /** Verbs and selections that the layout does not show yet. */
-  private unsettled = 0;
-  /** One of them may make another pane the active one. */
-  private moving = false;
-  /** Copy mode or a question opens after them, and the next keys are meant for that. */
-  private opening = false;
-  private onceSettled: (() => void)[] = [];
+  private readonly settling = new Settling();
   private refusedAt = Number.NEGATIVE_INFINITY;
   private windowToShow?: string;
 
@@ -139,12 +139,11 @@ export class Tab implements PaneOwner {
     this.on("people", (people) => {
       this.people.value = people;
     });
-    this.on("done", () => {
-      if (--this.unsettled > 0) return;
-      this.moving = this.opening = false;
-      if (this.isWriter.value) this.lookingAt.value = undefined;
-      for (const then of this.onceSettled.splice(0)) then();
-    });
+    this.on("done", () =>
+      this.settling.done(() => {
+        if (this.isWriter.value) this.lookingAt.value = undefined;
+      }),
+    );
     this.on("refused", ({ code, message }) => {
       if (code === "not_writer") this.refusedAt = performance.now();
       if (code === "forbidden") owner.doubtRole?.();
@@ -152,17 +151,18 @@ export class Tab implements PaneOwner {
       showToast(message);
     });
     // An attachment keeps the role that it began with. The server ends one that has too much, but not one with too little.
-    this.stopFollowingRole = this.mayWrite.subscribe((mayWrite) => {
+    const role = this.mayWrite.subscribe((mayWrite) => {
       if (!mayWrite || !this.attachment) return;
       this.attachment.close();
       this.detach(PROMOTED);
       this.reattach();
     });
-    this.stopFollowingScope = effect(() => {
+    const scope = effect(() => {
       const { machines, link } = owner.me.value;
       const outOfScope = !link && machines?.every(({ id }) => id !== openedOn.id);
       if (outOfScope && this.link.value.state === "detached") this.forgetScreen();
     });
+    this.stopFollowing = [role, scope, this.seen.subscribe((seen) => this.attachment?.setSeen(seen))];
   }
 
   get machine(): MachineRef {
@@ -248,23 +248,22 @@ export class Tab implements PaneOwner {
 
   verb(request: VerbRequest): void {
     if (!this.claim()) return;
-    this.moving ||= !STAYS_IN_PANE.test(request.verb);
+    this.settling.moving ||= !STAYS_IN_PANE.test(request.verb);
     this.settle({ type: "verb", ...request });
   }
 
   get settled(): boolean {
-    return this.unsettled === 0;
+    return this.settling.over;
   }
 
   /** Waits until the layout shows every verb sent so far. A detach cancels it. */
   whenSettled(then: () => void): void {
-    if (this.settled) then();
-    else this.onceSettled.push(then);
+    this.settling.whenOver(then);
   }
 
   /** Is `whenSettled` for what takes the keyboard. Keys that come before it are refused. */
   openWhenSettled(open: () => void): void {
-    this.opening = !this.settled;
+    this.settling.opening = !this.settled;
     this.whenSettled(open);
   }
 
@@ -341,8 +340,7 @@ export class Tab implements PaneOwner {
 
   dispose(): void {
     this.closed.value = true;
-    this.stopFollowingRole();
-    this.stopFollowingScope();
+    for (const stop of this.stopFollowing) stop();
     this.attempts.stop();
     this.attachment?.close();
     for (const pane of this.panes.values()) pane.dispose();
@@ -355,8 +353,8 @@ export class Tab implements PaneOwner {
   }
 
   private keepsFromProgram(pane: string, keys: string): boolean {
-    if (this.opening) showToast("Not sent: tmux has not yet answered the keys before it.");
-    return this.opening || (!this.moving && !!this.panes.get(pane)?.takesKeys(keys));
+    if (this.settling.opening) showToast("Not sent: tmux has not yet answered the keys before it.");
+    return this.settling.opening || (!this.settling.moving && !!this.panes.get(pane)?.takesKeys(keys));
   }
 
   private get justLostKey(): boolean {
@@ -378,7 +376,7 @@ export class Tab implements PaneOwner {
 
   private settle(frame: ClientFrame): void {
     if (!this.control.value) return;
-    this.unsettled++;
+    this.settling.sent();
     this.send(frame);
     this.hidePredictions();
   }
@@ -396,13 +394,13 @@ export class Tab implements PaneOwner {
   /** Keys typed ahead of a verb's result belong to the pane that it makes active, which only the server knows yet. */
   private typeInto(pane: string): string {
     this.typed = true;
-    if (!this.moving) this.panes.get(pane)?.backToLive();
+    if (!this.settling.moving) this.panes.get(pane)?.backToLive();
     return this.settled ? pane : ACTIVE_PANE;
   }
 
   private attach(): void {
     const target = { machine: this.machine.id, session: this.session.id, server: this.session.server };
-    this.attachment = new Attachment(this.client.login, target, {
+    const events: AttachmentEvents = {
       onFrame: (frame) => this.frames.dispatchEvent(new CustomEvent(frame.type, { detail: frame })),
       onPaneFrame: (frame, done) => {
         const pane = this.panes.get(frame.pane);
@@ -413,7 +411,9 @@ export class Tab implements PaneOwner {
         this.silent.value = silent;
       },
       onEnd: (reason) => this.detach(reason),
-    });
+    };
+    this.attachment = new Attachment(this.client.login, target, events, this.owner.spare?.take());
+    this.attachment.setSeen(this.seen.peek());
   }
 
   private applyLayout(layout: Layout): void {
@@ -458,9 +458,7 @@ export class Tab implements PaneOwner {
     const retry = this.attempts.failed(reason);
     this.attachment = undefined;
     this.taking = false;
-    this.unsettled = 0;
-    this.moving = this.opening = false;
-    this.onceSettled = [];
+    this.settling.forget();
     this.takeIfFree &&= retry;
     batch(() => {
       this.link.value = { state: retry ? "reattaching" : "detached", reason };

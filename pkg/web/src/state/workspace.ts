@@ -4,11 +4,12 @@ import type { Login } from "../api/login";
 import { Manage } from "../api/manage";
 import { type Ability, type Me, may } from "../api/me";
 import { ApiError, type Problem } from "../api/problem";
+import { Spare } from "../api/spare";
 import { viewportCells } from "../terminal/geometry";
 import type { AccessSection } from "./access-sections";
 import { Attention } from "./attention";
 import { perform } from "./bound-actions";
-import { onWake } from "./browser";
+import { onWake, pageVisible } from "./browser";
 import { followMe } from "./me";
 import { Nodes } from "./nodes";
 import { pageAwake } from "./notifications";
@@ -69,8 +70,17 @@ export class Workspace {
     const { signal } = this.lifetime;
     const following = followMe(this.client, me, signal);
     this.me = following.me;
+    const spare = new Spare(login);
+    // Whatever keeps the list from being read would kill a spare too.
+    const wantsSpare = computed(() => pageVisible.value && !this.machines.problem.value);
+    signal.addEventListener(
+      "abort",
+      effect(() => (wantsSpare.value ? spare.keep() : undefined)),
+    );
     this.tabOwner = {
       me: this.me,
+      spare,
+      isInFront: (tab) => tab === this.shownTab.value,
       onUnauthenticated,
       doubtRole: following.readAgain,
       machineName: (id) => this.machines.value.value?.find((machine) => machine.id === id)?.name,

@@ -1,5 +1,6 @@
 import type { Terminal } from "@xterm/xterm";
 import type { PaneFrame } from "../api/frames";
+import { writeNow } from "./internals";
 
 /** How long a finished selection may keep output waiting. */
 export const SELECTION_HOLD_MS = 5000;
@@ -32,7 +33,7 @@ export class Feed {
     private readonly terminal: Terminal,
     private readonly events: FeedEvents,
   ) {
-    terminal.write(WAKE_CURSOR);
+    writeNow(terminal, WAKE_CURSOR);
     terminal.onSelectionChange(() => {
       if (terminal.hasSelection()) this.outlived = undefined;
       this.review();
@@ -101,7 +102,7 @@ export class Feed {
 
   private apply({ size, bytes }: PaneFrame, done?: () => void): void {
     // Resizing from the queue lets earlier output land on the size it was meant for.
-    if (size) this.terminal.write(SHOW_CURSOR, () => this.terminal.resize(size.cols, size.rows));
-    this.terminal.write(bytes, done);
+    if (size) writeNow(this.terminal, SHOW_CURSOR, () => this.terminal.resize(size.cols, size.rows));
+    writeNow(this.terminal, bytes, done);
   }
 }

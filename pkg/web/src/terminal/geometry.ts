@@ -6,6 +6,7 @@ import { pixelRatio } from "../state/browser";
 import { FONT_SIZES, settings } from "../state/settings";
 import { clamp } from "./clamp";
 import { createTerminal } from "./create";
+import { deviceCellOf } from "./internals";
 
 const SMALLEST_READABLE_FONT = 9;
 
@@ -55,15 +56,19 @@ export function cellBox(fontSize: number): Box {
   return cell;
 }
 
-/** Asks a throwaway terminal, so that our rounding cannot differ from xterm's. A large one averages it out. */
+/** The first terminal costs ten times what later ones do, in fonts, styles and compiling. No tab should wait for that. */
+export function warmUp(): void {
+  cellBox(settings.fontSize.peek());
+}
+
+/** Asks a throwaway terminal, so that our rounding cannot differ from xterm's. */
 function measureCell(fontSize: number): Box {
-  const size = { cols: 1000, rows: 100 };
   const host = document.body.appendChild(document.createElement("div"));
-  host.hidden = true;
-  const terminal = createTerminal(size, fontSize);
+  Object.assign(host.style, { position: "fixed", visibility: "hidden" });
+  const terminal = createTerminal({ cols: 2, rows: 1 }, fontSize);
   terminal.open(host);
-  const { width, height } = (host.querySelector(".xterm-screen") as HTMLElement).style;
+  const { width, height } = deviceCellOf(terminal);
   terminal.dispose();
   host.remove();
-  return { width: Number.parseFloat(width) / size.cols, height: Number.parseFloat(height) / size.rows };
+  return { width: width / devicePixelRatio, height: height / devicePixelRatio };
 }

@@ -5,6 +5,12 @@ interface Core {
   buffer: { x: number; y: number; scrollTop: number; scrollBottom: number };
   coreService: { isCursorHidden: boolean };
   coreMouseService: { activeEncoding: string };
+  _writeBuffer: { handleUserInput(): void };
+  /** Set once the terminal is open. */
+  _renderService?: {
+    dimensions: { device: { cell: { width: number; height: number } } };
+    _handleIntersectionChange(entry: { isIntersecting: boolean }): void;
+  };
   _inputHandler: { eraseInDisplay(sequence: { params: number[] }): void };
 }
 
@@ -23,6 +29,22 @@ interface Cell {
 
 export function coreOf(terminal: Terminal): Core {
   return (terminal as unknown as { _core: Core })._core;
+}
+
+/** Parses at once unless something is queued. xterm.js would wait for a timer, but for the first write after a key. */
+export function writeNow(terminal: Terminal, data: string | Uint8Array, done?: () => void): void {
+  coreOf(terminal)._writeBuffer.handleUserInput();
+  terminal.write(data, done);
+}
+
+/** For a terminal that has returned to the document. xterm.js would hear of it only after a frame of its old picture. */
+export function resumeDrawing(terminal: Terminal): void {
+  coreOf(terminal)._renderService?._handleIntersectionChange({ isIntersecting: true });
+}
+
+/** In the screen's own pixels. */
+export function deviceCellOf(terminal: Terminal) {
+  return coreOf(terminal)._renderService?.dimensions.device.cell ?? { width: 0, height: 0 };
 }
 
 /** A cell's link, and the underline that the program gave it, which a link hides. */

@@ -13,6 +13,7 @@ import { Reader } from "./history/reader";
 import { saveHistory } from "./history/save";
 import { freeze } from "./history/text";
 import { connectInput, isSearchKey, LEAVE_HINT } from "./input";
+import { resumeDrawing } from "./internals";
 import { Links } from "./links";
 import { mirrorTmux } from "./mirror";
 import { type ClientPoint, connectMouse, turnWheel } from "./mouse";
@@ -104,6 +105,7 @@ export class Pane {
   /** Puts the terminal in the document. It measures glyphs there, so its looks change only here. */
   show(parent: HTMLElement, theme: ITheme, fontSize: number): void {
     if (this.element.parentElement !== parent) parent.append(this.element);
+    resumeDrawing(this.live);
     const resized = fontSize !== this.live.options.fontSize;
     this.live.options = { theme, fontSize };
     if (this.reader) this.matchLive(this.terminal);

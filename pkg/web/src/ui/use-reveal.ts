@@ -4,7 +4,10 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 export function useReveal<T extends HTMLElement>(current: boolean) {
   const ref = useRef<T>(null);
   useLayoutEffect(() => {
-    if (current) ref.current?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (!current) return;
+    // It takes a layout, which the frame needs anyway.
+    const frame = requestAnimationFrame(() => ref.current?.scrollIntoView({ block: "nearest", inline: "nearest" }));
+    return () => cancelAnimationFrame(frame);
   }, [current]);
   return ref;
 }

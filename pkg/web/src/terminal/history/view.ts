@@ -1,6 +1,7 @@
 import type { IBufferRange, Terminal } from "@xterm/xterm";
 import type { Size } from "../../api/http";
 import { clamp } from "../clamp";
+import { writeNow } from "../internals";
 import type { History } from "./history";
 import { Layout } from "./layout";
 import type { Position, Range } from "./text";
@@ -203,9 +204,8 @@ export class View {
     // A tab takes at most 8 cells, and rows that are not used cost nothing.
     const mostRows = (line: string) => 1 + Math.ceil((8 * line.length) / this.terminal.cols);
     this.terminal.options.scrollback = lines.reduce((rows, line) => rows + mostRows(line), 0);
-    // What follows input is parsed at once, so that the window and its layout never disagree.
-    this.terminal.input("");
-    this.terminal.write(RESET + lines.join("\r\n"));
+    // At once, so that the window and its layout never disagree.
+    writeNow(this.terminal, RESET + lines.join("\r\n"));
     return new Layout(this.terminal, lines, first);
   }
 }
