@@ -12,6 +12,7 @@ import (
 )
 
 // balancer stands before the nodes. The test chooses where each request goes, and can count them.
+// It lets no spare socket through, so that each try to attach is a request.
 type balancer struct {
 	URL string
 
@@ -33,6 +34,10 @@ func newBalancer(t *testing.T, node *rig.Server) *balancer {
 }
 
 func (b *balancer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Query().Has("spare") {
+		badGateway(w)
+		return
+	}
 	request := r.Method + " " + r.URL.Path
 	b.mu.Lock()
 	b.arrivals[request] = append(b.arrivals[request], time.Now())

@@ -102,9 +102,13 @@ interface RequestOptions {
   waitMs?: number;
   /** Ends the wait, in place of `waitMs`. */
   signal?: AbortSignal;
+  /** The last answer, which is returned again if the new one is the same. */
+  last?: { text?: string; reply?: unknown };
 }
 
 export class Client {
+  private readonly lastMachines = {};
+
   constructor(
     readonly login: Login,
     private readonly onUnauthenticated?: (problem: Problem) => void,
@@ -119,7 +123,7 @@ export class Client {
   }
 
   machines(): Promise<Machine[]> {
-    return this.request("GET", "machines", { waitMs: SHORT_WAIT_MS });
+    return this.request("GET", "machines", { waitMs: SHORT_WAIT_MS, last: this.lastMachines });
   }
 
   nodes(): Promise<ClusterNode[]> {
@@ -166,7 +170,7 @@ export class Client {
   }
 
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
-    const { body, id, reason, waitMs = LONG_WAIT_MS } = options;
+    const { body, id, reason, last = {}, waitMs = LONG_WAIT_MS } = options;
     let status: number | undefined;
     let reply: T & Partial<Problem>;
     try {
@@ -183,7 +187,9 @@ export class Client {
         signal: options.signal ?? AbortSignal.timeout(waitMs),
       });
       status = response.status;
-      reply = status === 204 ? undefined : await response.json();
+      const text = await response.text();
+      if (text !== last.text) Object.assign(last, { text, reply: status === 204 ? undefined : JSON.parse(text) });
+      reply = last.reply as typeof reply;
       if (response.ok) return reply;
     } catch {
       throw noAnswer(method, status);

@@ -10,8 +10,8 @@ const PAUSE_MS = { first: 1_000, longest: 60_000 };
 const LEAST_PATIENCE_MS = 400;
 
 /** Its hello is the first frame, and is sent before any other listener hears that it is open. */
-export function dial(login: Login): WebSocket {
-  const socket = new WebSocket(new URL("api/v1/attach", pageBase).href.replace(/^http/, "ws"));
+export function dial(login: Login, path = "api/v1/attach"): WebSocket {
+  const socket = new WebSocket(new URL(path, pageBase).href.replace(/^http/, "ws"));
   socket.binaryType = "arraybuffer";
   socket.addEventListener("open", () => socket.send(JSON.stringify({ type: "hello", ...login })));
   return socket;
@@ -62,7 +62,8 @@ export class Spare {
   private open(): void {
     this.drop();
     const began = performance.now();
-    this.socket = dial(this.login);
+    // The query only tells it apart in a proxy's log.
+    this.socket = dial(this.login, "api/v1/attach?spare");
     this.socket.onopen = () => {
       this.openedInMs = performance.now() - began;
     };

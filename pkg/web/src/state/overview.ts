@@ -1,6 +1,7 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { hasSessions, type Machine, type Session } from "../api/http";
 import { type Mark, type SessionOverview, sessionKey, type WindowOverview } from "../api/overview";
+import { matching } from "../ui/matching";
 import { type Reading, watchMachine } from "./machine-watch";
 import { pageAwake } from "./notifications";
 import type { Polled } from "./polled";
@@ -9,6 +10,8 @@ import type { Workspace } from "./workspace";
 const EVERY_MS = 2_000;
 // With many Machines each is read less often, so that the page asks at most ten times a second.
 const MS_PER_MACHINE = 100;
+/** Each reading needs an SSH login, which the node then keeps for minutes. */
+export const MAX_WATCHED = 200;
 
 /** A session, as last read. */
 export interface Entry {
@@ -26,14 +29,27 @@ export interface Entry {
 
 /** Every session on every Machine. Nothing is asked of a Machine unless something has called `start`. */
 export class Overview {
-  /** Each online Machine's readings, by its id. */
+  /** Chooses among more Machines than can be watched. */
+  readonly filter = signal("");
+  readonly chosen = computed(() =>
+    matching(this.workspace.machines.value.value ?? [], this.filter.value, ({ name }) => name),
+  );
+  /** The chosen ones that have sessions, up to the limit. Those with an open tab count first. */
+  readonly watched = computed(() => {
+    const online = this.chosen.value.filter(hasSessions);
+    if (online.length <= MAX_WATCHED) return online;
+    const open = new Set(this.workspace.tabs.value.map(({ machine }) => machine.id));
+    let room = MAX_WATCHED - open.size;
+    return online.filter(({ id }) => open.has(id) || room-- > 0);
+  });
+  /** Each watched Machine's readings, by its id. */
   readonly watches = signal(new Map<string, Polled<Reading>>());
   /** By Machine, then by name. A Machine that cannot be read has none. */
   readonly sessions = computed(() =>
-    (this.workspace.machines.value.value ?? []).flatMap((machine) => {
+    this.watched.value.flatMap((machine) => {
       const watch = this.watches.value.get(machine.id);
       const reading = watch?.problem.value ? undefined : watch?.value.value;
-      return reading?.sessions.map((session) => entryOf(machine, session, reading)) ?? [];
+      return reading ? entriesOf(machine, reading) : [];
     }),
   );
   readonly watching = computed(() => this.watchers.value > 0);
@@ -55,7 +71,7 @@ export class Overview {
   /** Follows the list of Machines. Returns the function that stops it. */
   run(): () => void {
     const stop = effect(() => {
-      const online = (this.workspace.machines.value.value ?? []).filter(hasSessions);
+      const online = this.watched.value;
       const wanted = this.watching.value ? online : [];
       untracked(() => {
         this.keepWatches(online);
@@ -95,6 +111,17 @@ export class Overview {
 
 export function asSession({ id, server, name, attached, activity, command, windows }: SessionOverview): Session {
   return { id, server, name, attached, activity, command, windows: windows.length };
+}
+
+const entries = new WeakMap<Reading, Entry[]>();
+
+/** They stay the same objects until there is news, so that one Machine's answer redraws no other's cards. */
+function entriesOf(machine: Machine, reading: Reading): Entry[] {
+  const known = entries.get(reading);
+  if (known?.[0]?.machine === machine) return known;
+  const made = reading.sessions.map((session) => entryOf(machine, session, reading));
+  entries.set(reading, made);
+  return made;
 }
 
 function entryOf(machine: Machine, session: SessionOverview, { time, askedAt }: Reading): Entry {

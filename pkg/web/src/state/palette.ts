@@ -2,6 +2,7 @@
 import { hasSessions } from "../api/http";
 import { type Mark, sessionKey } from "../api/overview";
 import type { IconName } from "../ui/icons";
+import { matching, wordsOf } from "../ui/matching";
 import { type Command, keyboardCommands, pageCommands, tabCommands } from "./commands";
 import type { Workspace } from "./workspace";
 
@@ -95,17 +96,15 @@ function sessionEntries(workspace: Workspace): Entry[] {
 
 /** Keeps the entries that hold every word, those whose own title matches best first. */
 export function search(entries: Entry[], query: string): Entry[] {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const rank = ({ title, place, minor }: Entry) => {
-    if (minor && words.length === 0) return 0;
+  const words = wordsOf(query);
+  if (words.length === 0) return entries.filter(({ minor }) => !minor);
+  const rank = ({ title }: Entry) => {
     const name = title.toLowerCase();
-    if (!words.every((word) => `${name} ${place?.toLowerCase() ?? ""}`.includes(word))) return 0;
     if (name === words.join(" ")) return Number.MAX_SAFE_INTEGER;
     return words.reduce((sum, word) => sum + Number(name.includes(word)) + Number(name.startsWith(word)), 1);
   };
-  return entries
+  return matching(entries, query, ({ title, place }) => `${title} ${place ?? ""}`)
     .map((entry) => ({ entry, rank: rank(entry) }))
-    .filter(({ rank }) => rank > 0)
     .sort((a, b) => b.rank - a.rank)
     .map(({ entry }) => entry);
 }

@@ -1,5 +1,5 @@
 import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
-import { Client, type Deployment, type MachineRef, type SessionRef } from "../api/http";
+import { Client, type Deployment, type Machine, type MachineRef, type SessionRef } from "../api/http";
 import type { Login } from "../api/login";
 import { Manage } from "../api/manage";
 import { type Ability, type Me, may } from "../api/me";
@@ -22,6 +22,8 @@ import { clearToast } from "./toast";
 
 const MAX_TABS = 16;
 const POLL_MACHINES_MS = 1_500;
+// A long list is read less often, so that a page costs the server about the same whatever its length.
+const POLL_MS_PER_MACHINE = 1;
 
 /** Whether Overview, and not Machines, was the last of the two that this browser showed. */
 const prefersOverview = stored("prefersOverview", false);
@@ -40,7 +42,10 @@ export class Workspace {
   readonly client: Client;
   readonly manage: Manage;
   readonly me: ReadonlySignal<Me>;
-  readonly machines = new Polled(() => this.client.machines(), POLL_MACHINES_MS);
+  readonly machines: Polled<Machine[]> = new Polled(
+    () => this.client.machines(),
+    () => Math.max(POLL_MACHINES_MS, (this.machines.value.peek()?.length ?? 0) * POLL_MS_PER_MACHINE),
+  );
   readonly nodes: Nodes;
   readonly tabs = signal<Tab[]>([]);
   readonly place = signal<Place>({ overview: location.hash === "#overview" || prefersOverview.peek() });

@@ -1,4 +1,5 @@
-import { useId, useLayoutEffect, useState } from "preact/hooks";
+import { useComputed } from "@preact/signals";
+import { useId, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { asProblem } from "../../api/problem";
 import { closeModal } from "../../state/modal";
 import { type Entry, paletteEntries, search } from "../../state/palette";
@@ -20,7 +21,9 @@ export function Palette({ workspace }: { workspace: Workspace }) {
   const [query, setQuery] = useState("");
   // By id, so that an entry which arrives late cannot take the chosen one's place.
   const [chosenId, choose] = useState<string | undefined>(undefined);
-  const found = search(paletteEntries(workspace), query);
+  // Moving through the list must not search it again.
+  const entries = useComputed(() => paletteEntries(workspace)).value;
+  const found = useMemo(() => search(entries, query), [entries, query]);
   const shown = found.slice(0, MAX_SHOWN);
   const at = Math.max(
     0,
