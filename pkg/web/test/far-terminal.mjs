@@ -1,7 +1,7 @@
 // A real terminal and a predictor, at one end of a simulated link to a program. Time is simulated too.
 import { Terminal } from "@xterm/xterm";
 import { Predictor } from "../src/terminal/predict/predictor";
-import { readRow } from "../src/terminal/predict/read-row";
+import { screenOf } from "../src/terminal/predict/screen";
 
 export const COLS = 40;
 
@@ -19,7 +19,8 @@ export function contents({ rows, buffer: { active } }) {
 export class FarTerminal {
   now = 0;
   terminal = newTerminal();
-  predictor = new Predictor({ row: () => readRow(this.terminal), width: (code) => (code > 0x3000 ? 2 : 1) });
+  screen = screenOf(this.terminal, (code) => (code > 0x3000 ? 2 : 1));
+  predictor = new Predictor(this.screen);
   /** How long a message takes, either way. */
   delay = () => 50;
   program = (key) => this.print(key);
@@ -43,7 +44,7 @@ export class FarTerminal {
 
   /** The cursor's row as the user sees it, with a bar for the cursor. */
   get seen() {
-    const { cells, x } = readRow(this.terminal);
+    const { cells, x } = this.screen.row();
     const guess = this.guess;
     if (guess) cells.splice(guess.x, guess.cells.length, ...guess.cells);
     const texts = cells.map(({ text }) => text);

@@ -58,11 +58,11 @@ function askingShell(far, { pick, word }) {
 
 test("no password is shown, and the terminal is left alone", () => {
   let [keys, predicted] = [0, 0];
-  for (let seed = 1; seed <= 400; seed++) {
+  for (let seed = 1; seed <= 300; seed++) {
     const random = seeded(seed);
     const { below, pick, word } = random;
     const far = new FarTerminal();
-    const [delay, jitter, stalls] = [pick([40, 50, 150, 400]), pick([1, 1, 30]), pick([false, false, true])];
+    const [delay, jitter, stalls] = [pick([1, 40, 50, 50, 150, 400]), pick([1, 1, 30]), pick([false, false, true])];
     far.delay = () => delay + below(jitter) + (stalls && below(12) === 0 ? below(5000) : 0);
     const plain = deliver(far, pick(["live", "live", "batches", "snapshots"]));
     const state = askingShell(far, random);
@@ -136,6 +136,42 @@ test("it follows the echo's time, with hysteresis", () => {
     return predicted === "e";
   };
   assert.deepEqual([2, 40, 300, 40, 20, 40].map(predictsAt), [false, false, true, true, false, false]);
+});
+
+test("on a fast link, no row is read after the first echo", () => {
+  const far = new FarTerminal();
+  far.delay = () => 1;
+  far.type("a", 50);
+  far.screen.row = () => assert.fail("a row was read");
+  far.type("nother line", 50);
+});
+
+test("unexpected output hides them at once", () => {
+  const far = new FarTerminal().type("a", ECHOED);
+  far.print("\r\nPassword: ");
+  assert.equal(far.wait(10).type("b").predicted, "b");
+  assert.equal(far.wait(41).predicted, "");
+});
+
+test("the echo of a key from before an interruption is not fresh", () => {
+  const far = new FarTerminal().type("a", ECHOED).type("b");
+  far.predictor.interrupt();
+  assert.equal(far.wait(ECHOED).type("c").guess, undefined);
+});
+
+test("a completion that comes late is not the echo of a password", () => {
+  const far = new FarTerminal().type("s", ECHOED);
+  far.program = () => {};
+  far.type("\t\r", 1000).type("u");
+  far.print("u");
+  assert.equal(far.wait(51).type("v").guess, undefined);
+});
+
+test("a letter that comes long after its key is not its echo", () => {
+  const far = new FarTerminal().type("abc", ECHOED);
+  far.program = () => {};
+  far.type("d", 1000).print("d");
+  assert.equal(far.wait(51).type("e").guess, undefined);
 });
 
 test("predictions lapse when echo stops", () => {

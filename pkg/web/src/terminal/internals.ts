@@ -3,7 +3,7 @@ import type { IBufferCell, Terminal } from "@xterm/xterm";
 
 interface Core {
   buffer: { x: number; y: number; scrollTop: number; scrollBottom: number };
-  coreService: { isCursorHidden: boolean };
+  coreService: { isCursorHidden: boolean; decPrivateModes: { cursorStyle?: "block" | "underline" | "bar" } };
   coreMouseService: { activeEncoding: string };
   _writeBuffer: { handleUserInput(): void };
   /** Set once the terminal is open. */

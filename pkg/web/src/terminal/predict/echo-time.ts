@@ -1,6 +1,6 @@
 /** A link counts as slow above the first, and as fast again below the second. */
 const SLOW_MS = 50;
-const FAST_MS = 30;
+export const FAST_MS = 30;
 const SAMPLES = 5;
 const MAX_PATIENCE_MS = 3000;
 

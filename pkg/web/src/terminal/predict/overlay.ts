@@ -1,4 +1,5 @@
 import type { Terminal } from "@xterm/xterm";
+import { coreOf } from "../internals";
 import type { Guess } from "./guess";
 import { DEFAULT, RGB } from "./row";
 
@@ -24,13 +25,14 @@ export class Overlay {
       color: options.theme?.foreground,
     });
     row.style.setProperty("--cursor", options.theme?.cursor ?? "");
+    const shape = coreOf(this.terminal).coreService.decPrivateModes.cursorStyle ?? "block";
     for (const [at, { text, fg, bg, dim, predicted }] of cells.entries()) {
       if (text === "") continue;
       const span = row.appendChild(Object.assign(document.createElement("span"), { textContent: text }));
       span.style.left = `${(100 * (x + at)) / cols}%`;
       span.style.width = `${(cells[at + 1]?.text === "" ? 200 : 100) / cols}%`;
-      if (x + at === cursor) span.classList.add("cursor");
-      else {
+      if (x + at === cursor) span.dataset.cursor = shape;
+      if (span.dataset.cursor !== "block") {
         paint(span, "fg", fg);
         paint(span, "bg", bg);
         span.classList.toggle("dim", dim);
@@ -43,6 +45,6 @@ export class Overlay {
 
 /** The palette's classes are xterm.js's own. */
 function paint(span: HTMLElement, part: "fg" | "bg", colour: number): void {
-  if (colour >= RGB) span.style[part === "fg" ? "color" : "background"] = `#${colour.toString(16).slice(1)}`;
+  if (colour >= RGB) span.style[part === "fg" ? "color" : "backgroundColor"] = `#${colour.toString(16).slice(1)}`;
   else if (colour !== DEFAULT) span.classList.add(`xterm-${part}-${colour}`);
 }

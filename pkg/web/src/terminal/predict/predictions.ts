@@ -1,7 +1,7 @@
 import type { Terminal } from "@xterm/xterm";
 import { Overlay } from "./overlay";
 import { Predictor } from "./predictor";
-import { readRow } from "./read-row";
+import { screenOf } from "./screen";
 
 /** Predictive echo for one terminal, which it only reads. */
 export class Predictions {
@@ -24,7 +24,7 @@ export class Predictions {
   }
 
   enable(on: boolean): void {
-    if (on) this.predictor ??= new Predictor({ row: () => readRow(this.terminal), width: this.width });
+    if (on) this.predictor ??= new Predictor(screenOf(this.terminal, this.width));
     else this.predictor = undefined;
     this.draw();
   }

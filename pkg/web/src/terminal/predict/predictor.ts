@@ -3,7 +3,7 @@
 // Nothing says when a program has read a key, or whether it echoes. So every key is queued, and each change of the
 // cursor's row is explained by the earliest keys that could have caused it. Only when that reaches a key typed after
 // the last control key and the last unexplained change is the program trusted to echo the rest.
-import { EchoTime } from "./echo-time";
+import { EchoTime, FAST_MS } from "./echo-time";
 import { applyEdit, type Edit, type Guess, guess } from "./guess";
 import { afterCursor, beforeCursor, type Row, sameCell, textOf } from "./row";
 
@@ -26,12 +26,14 @@ interface Key extends Edit {
   at: number;
   /** Nothing unexpected has happened since it was typed. */
   fresh: boolean;
-  /** When the cursor first left its line after that. */
+  /** When the cursor left the line that it was typed for. */
   leftAt?: number;
 }
 
 export interface Screen {
   row(): Row;
+  /** The terminal's cursor's column, which costs nothing to read. */
+  column(): number;
   width(code: number): number;
 }
 
@@ -43,13 +45,15 @@ export class Predictor {
   private row?: Row;
   /** The row as it is now, if the keys do not explain that. */
   private stray?: { row: Row; since: number };
+  /** While echoes are prompt no row is read, and a move of the cursor from this column counts as one. */
+  private restingAt?: number;
   private trusted = false;
   /** The column where the echoes began. Backspace may not work beyond it. */
   private start = Number.POSITIVE_INFINITY;
   private inserting = false;
   /** What was typed since Enter. */
   private line = "";
-  /** Whether it echoes after a prompt. Unknown until it has echoed. */
+  /** Whether it echoes after a prompt. Unknown until it has echoed, or if one may just have come. */
   private prompted?: boolean;
   /** The line before it may have started a command. */
   private afterCommand = false;
@@ -60,7 +64,7 @@ export class Predictor {
   sent(text: string, plain: boolean, now: number): void {
     this.catchUp(now);
     this.acceptStray();
-    this.row ??= this.screen.row();
+    if (this.restingAt === undefined) this.row ??= this.screen.row();
     const edits = [...text.slice(0, MAX_KEYS + 1)].map((text) => ({
       text,
       width: CONTROL.test(text) ? 0 : this.screen.width(text.codePointAt(0) ?? 0),
@@ -70,7 +74,7 @@ export class Predictor {
     if (plain && edits.every(({ width }) => width > 0)) {
       edits.forEach(queue);
       this.line = (this.line + text).slice(0, MAX_LINE);
-    } else if (plain && text === BACKSPACE && this.canErase(this.row)) queue({ text, width: -1 });
+    } else if (plain && text === BACKSPACE && this.canErase()) queue({ text, width: -1 });
     else {
       this.trusted = false;
       if (text !== "\r") queue({ text: "", width: 0 });
@@ -88,6 +92,10 @@ export class Predictor {
   /** Output has been parsed. */
   parsed(now: number): void {
     this.catchUp(now);
+    if (this.restingAt !== undefined && this.restingAt !== this.screen.column()) {
+      this.restingAt = this.screen.column();
+      this.keys.shift();
+    }
     const was = this.row;
     if (!was) return;
     const row = this.screen.row();
@@ -118,25 +126,38 @@ export class Predictor {
     const [oldest] = this.keys;
     if (oldest && this.isLate(oldest, now)) this.trusted = false;
     if (!oldest && !this.trusted) this.row = this.stray = undefined;
+    if (oldest && this.restingAt !== undefined && now - oldest.at > FAST_MS) {
+      this.restingAt = undefined;
+      this.row = this.screen.row();
+    }
   }
 
   private acceptStray(): void {
     if (!this.stray || !this.row) return;
     const { row, since } = this.stray;
     if (row.y !== this.row.y || !beforeCursor(row).startsWith(beforeCursor(this.row))) {
-      for (const key of this.keys) key.leftAt ??= since;
+      // Keys after the next Enter are for a later line.
+      for (const key of this.keys.filter(({ leftAt }) => leftAt === undefined)) {
+        key.leftAt = since;
+        if (key.text === "\r") break;
+      }
     }
+    this.prompted ||= this.lacksPrompt(row) ? false : undefined;
     [this.row, this.stray] = [row, undefined];
     this.interrupt();
+  }
+
+  private lacksPrompt(row: Row): boolean {
+    return !row.fullScreen && row.x > 0 && this.line.includes(beforeCursor(row));
   }
 
   private isLate(key: Key, now: number): boolean {
     return now - key.at >= this.echo.patience;
   }
 
-  private canErase(row: Row): boolean {
-    if (!this.trusted) return false;
-    const cells = row.cells.slice(0, row.x);
+  private canErase(): boolean {
+    if (!this.trusted || !this.row) return false;
+    const cells = this.row.cells.slice(0, this.row.x);
     for (const key of this.keys) applyEdit(cells, key);
     return cells.length > this.start;
   }
@@ -172,13 +193,19 @@ export class Predictor {
   private confirm(echoed: Key[], was: Row, row: Row, now: number): void {
     const fresh = echoed.filter((key) => key.fresh);
     if (fresh[0]) this.echo.add(now - fresh[0].at);
+    if (fresh[0] && now - fresh[0].at <= FAST_MS && !this.echo.slow && this.keys.length === 0) {
+      this.restingAt = this.screen.column();
+      this.interrupt();
+      return;
+    }
     this.start = Math.min(this.start, was.x);
     const [tail, oldTail] = [row, was].map((each) => textOf(afterCursor(each).slice(0, PUSHED_CELLS)));
     this.inserting = tail === oldTail;
 
+    if (this.lacksPrompt(row)) this.prompted ??= false;
     if (this.keys.some(({ width }) => width === 0)) return;
+    this.prompted ??= true;
     // Until a command turns echo off for its password, the terminal echoes what is typed ahead, with no prompt.
-    this.prompted ||= row.fullScreen || !this.line.includes(beforeCursor(row));
     if (!this.prompted && this.afterCommand) return;
 
     // A cursor that only moves over the same letter, as vim's does for `l`, has echoed nothing.

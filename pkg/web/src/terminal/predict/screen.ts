@@ -1,9 +1,14 @@
 import type { IBufferCell, Terminal } from "@xterm/xterm";
 import { coreOf } from "../internals";
+import type { Screen } from "./predictor";
 import { type Cell, DEFAULT, INVERTED_DEFAULT, RGB, type Row } from "./row";
 
-/** Reads the cursor's row from the cells, which are the same whether output or a snapshot filled them. */
-export function readRow(terminal: Terminal): Row {
+/** What a predictor sees of a terminal: its cells, which are the same whether output or a snapshot filled them. */
+export function screenOf(terminal: Terminal, width: Screen["width"]): Screen {
+  return { row: () => readRow(terminal), column: () => terminal.buffer.active.cursorX, width };
+}
+
+function readRow(terminal: Terminal): Row {
   const buffer = terminal.buffer.active;
   const painted = coreOf(terminal).coreService.isCursorHidden ? paintedCursor(terminal) : undefined;
   const { x, y } = painted ?? { x: buffer.cursorX, y: buffer.cursorY };
