@@ -20,12 +20,13 @@ import (
 func multiplex(ws *websocket.Conn, role func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error), silence time.Duration) (*Link, error) {
 	config := yamux.DefaultConfig()
 	config.AcceptBacklog = 16
-	config.KeepAliveInterval = silence / 3
-	config.ConnectionWriteTimeout = silence - config.KeepAliveInterval
+	config.EnableKeepAlive = false
+	config.ConnectionWriteTimeout = silence - silence/3
 	config.StreamOpenTimeout = patience
 	config.StreamCloseTimeout = patience
 	config.LogOutput = io.Discard
 	conn := &frameConn{Conn: websocket.NetConn(context.Background(), ws, websocket.MessageBinary), ws: ws}
+	conn.pulse = newPulse(silence, ws.CloseNow)
 	session, err := role(conn, config)
 	return &Link{session, conn}, err
 }
@@ -37,12 +38,13 @@ type frameConn struct {
 	ws       *websocket.Conn
 	header   []byte // awaiting its body; yamux has one writing goroutine
 	received atomic.Int64
+	pulse    *pulse
 }
 
 func (c *frameConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	c.received.Add(int64(n))
-	return n, err
+	return n, c.pulse.feel(p[:n], err)
 }
 
 func (c *frameConn) Write(p []byte) (int, error) {
@@ -60,7 +62,10 @@ func (c *frameConn) Write(p []byte) (int, error) {
 }
 
 // Close skips the closing handshake, which a dead link would hold up.
-func (c *frameConn) Close() error { return c.ws.CloseNow() }
+func (c *frameConn) Close() error {
+	c.pulse.watchdog.Stop()
+	return c.ws.CloseNow()
+}
 
 // lineStream carries JSON messages during enrollment.
 type lineStream struct {

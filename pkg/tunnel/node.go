@@ -85,7 +85,9 @@ func (c *Caller) open(ctx context.Context, v verdict) (*Link, error) {
 	if err := send(ctx, c.ws, v); err != nil {
 		return nil, err
 	}
-	return multiplex(c.ws, yamux.Client, c.greeting.silence())
+	link, err := multiplex(c.ws, yamux.Client, c.greeting.silence())
+	link.conn.pulse.beat(link.session.NumStreams, func(ping []byte) error { return c.ws.Write(context.Background(), websocket.MessageBinary, ping) })
+	return link, err
 }
 
 var errNoSuchToken = problem.New(problem.Unauthenticated,

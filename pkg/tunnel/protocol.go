@@ -60,7 +60,7 @@ const (
 
 	// patience bounds a dial, and a step that involves no work.
 	patience = 10 * time.Second
-	// A link is pinged three times within its silence. The longest keeps that well
+	// A link is pinged at least twice within its silence. The longest keeps that well
 	// under the minute after which proxies cut idle sockets.
 	shortestSilence = 2 * time.Second
 	longestSilence  = 30 * time.Second
