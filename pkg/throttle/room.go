@@ -1,68 +1,90 @@
 package throttle
 
 import (
+	"cmp"
+	"container/heap"
 	"net/netip"
-	"slices"
 )
 
 // room seats guests, and knows how many each client has. Its lobby's lock guards it.
 type room struct {
-	size int
-	// seats are in order of arrival.
-	seats   []seat
-	parties map[netip.Prefix]*party
+	size     int
+	arrivals int64
+	seats    map[*Guest]*seat
+	parties  map[netip.Prefix]*party
+	largest  ranking[*party]
 }
 
 type seat struct {
-	guest *Guest
-	party *party
+	place
+	guest   *Guest
+	arrival int64
+	party   *party
 }
 
+func (s *seat) outranks(other *seat) bool { return s.arrival < other.arrival }
+
+// party is one client's guests. It is never empty.
 type party struct {
+	place
 	source netip.Prefix
-	size   int
+	oldest ranking[*seat]
 }
 
-func newRoom(size int) *room { return &room{size: size, parties: map[netip.Prefix]*party{}} }
+func (p *party) outranks(other *party) bool {
+	return cmp.Or(cmp.Compare(len(other.oldest), len(p.oldest)), cmp.Compare(p.oldest[0].arrival, other.oldest[0].arrival)) < 0
+}
+
+func newRoom(size int) *room {
+	return &room{size: size, seats: map[*Guest]*seat{}, parties: map[netip.Prefix]*party{}}
+}
 
 func (r *room) full() bool { return len(r.seats) >= r.size }
 
-func (r *room) find(g *Guest) int {
-	return slices.IndexFunc(r.seats, func(s seat) bool { return s.guest == g })
+func (r *room) add(g *Guest) {
+	r.arrivals++
+	r.seats[g] = &seat{guest: g, arrival: r.arrivals}
+	r.join(r.seats[g])
 }
 
-func (r *room) add(g *Guest) { r.seats = append(r.seats, seat{g, r.join(g.source)}) }
-
 func (r *room) remove(g *Guest) {
-	if i := r.find(g); i >= 0 {
-		r.quit(r.seats[i].party)
-		r.seats = slices.Delete(r.seats, i, i+1)
+	if s := r.seats[g]; s != nil {
+		r.quit(s)
+		delete(r.seats, g)
 	}
 }
 
 // recount follows a change of a guest's source.
 func (r *room) recount(g *Guest) {
-	if i := r.find(g); i >= 0 {
-		r.quit(r.seats[i].party)
-		r.seats[i].party = r.join(g.source)
+	if s := r.seats[g]; s != nil {
+		r.quit(s)
+		r.join(s)
 	}
 }
 
-func (r *room) join(source netip.Prefix) *party {
-	if r.parties[source] == nil {
-		r.parties[source] = &party{source: source}
+func (r *room) join(s *seat) {
+	source := s.guest.source
+	if s.party = r.parties[source]; s.party != nil {
+		heap.Push(&s.party.oldest, s)
+		heap.Fix(&r.largest, s.party.index)
+		return
 	}
-	r.parties[source].size++
-	return r.parties[source]
+	s.party = &party{source: source}
+	r.parties[source] = s.party
+	heap.Push(&s.party.oldest, s)
+	heap.Push(&r.largest, s.party)
 }
 
-func (r *room) quit(p *party) {
-	if p.size--; p.size == 0 {
+func (r *room) quit(s *seat) {
+	p := s.party
+	if len(p.oldest) == 1 {
+		heap.Remove(&r.largest, p.index)
 		delete(r.parties, p.source)
+		return
 	}
+	heap.Remove(&p.oldest, s.index)
+	heap.Fix(&r.largest, p.index)
 }
 
 // nextOut is the oldest guest of the client that has the most.
-func (r *room) nextOut() *Guest {
-	return slices.MaxFunc(r.seats, func(a, b seat) int { return a.party.size - b.party.size }).guest
-}
+func (r *room) nextOut() *Guest { return r.largest[0].oldest[0].guest }
