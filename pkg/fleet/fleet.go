@@ -50,6 +50,8 @@ type Fleet struct {
 	// claims is held from asking for a claim until it is in owned. Machines share
 	// a lock by the first byte of their id.
 	claims [256]sync.Mutex
+	// Relays that come and go by the thousand wait here, and not in the database's pool, where users' requests do.
+	arriving, leaving turns
 
 	mu    sync.Mutex
 	owned map[uuid.UUID]*owned
@@ -66,7 +68,7 @@ type owned struct {
 
 // New returns a fleet that owns nothing yet.
 func New(node Node, in *ownership.Incarnation) *Fleet {
-	return &Fleet{Node: node, Incarnation: in, owned: map[uuid.UUID]*owned{}}
+	return &Fleet{Node: node, Incarnation: in, arriving: newTurns(), leaving: newTurns(), owned: map[uuid.UUID]*owned{}}
 }
 
 // Size is the number of Machines owned.
@@ -95,6 +97,22 @@ func (f *Fleet) claiming(id uuid.UUID) (done func()) {
 	lock := &f.claims[id[0]]
 	lock.Lock()
 	return lock.Unlock
+}
+
+// LetGo ends every link as a drain does, but all at once. It does not wait for the claims' release.
+func (f *Fleet) LetGo() {
+	var leaving sync.WaitGroup
+	f.mu.Lock()
+	for _, o := range f.owned {
+		leaving.Go(o.leave)
+	}
+	f.mu.Unlock()
+	leaving.Wait()
+}
+
+func (o *owned) leave() {
+	o.quiesce()
+	o.claim.Bar(attachments.Drained)
 }
 
 func (o *owned) quiesce() {

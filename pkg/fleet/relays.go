@@ -10,7 +10,6 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/owlmux/owlmux/ownership"
-	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/target"
@@ -31,6 +30,9 @@ var errHeld = problem.New(problem.TemporarilyUnavailable,
 var errRelayDisabled = problem.New(problem.Disabled,
 	"This relay's Machine is disabled. Leave the relay running: it returns by itself after `owlmux-server machines enable NAME`.").After(1500 * time.Millisecond)
 
+var errCrowded = problem.New(problem.TemporarilyUnavailable,
+	"Many relays are connecting at once, or the server's database is slow. This relay will try again.").After(maxRetryAfter)
+
 // errRevised leaves it to the next try to find out what has changed.
 var errRevised = problem.New(problem.TemporarilyUnavailable, "This relay's Machine was changed while it connected. It will try again.").After(soon)
 
@@ -39,9 +41,14 @@ var errRevised = problem.New(problem.TemporarilyUnavailable, "This relay's Machi
 func (f *Fleet) Serve(caller *tunnel.Caller, socket *ownership.Socket) error {
 	ctx := f.Incarnation.Context()
 	var access catalog.Access
+	done := func() {}
+	defer func() { done() }()
 	err := caller.Authenticate(ctx, func(id uuid.UUID) (_ ed25519.PublicKey, err error) {
 		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
+		if done, err = f.arriving.take(ctx); err != nil {
+			return nil, errCrowded
+		}
 		access, err = f.Catalog.Access(ctx, id)
 		return access.RelayKey, err
 	})
@@ -52,6 +59,7 @@ func (f *Fleet) Serve(caller *tunnel.Caller, socket *ownership.Socket) error {
 		return errRelayDisabled
 	}
 	o, err := f.own(caller, socket, access)
+	done()
 	if held, ok := errors.AsType[*ownership.HeldError](err); ok {
 		ends := time.Now().Add(held.Wait)
 		if !f.contest(access.Machine, held.Wait) {
@@ -75,14 +83,15 @@ func (f *Fleet) Serve(caller *tunnel.Caller, socket *ownership.Socket) error {
 	case <-o.link.Done():
 	case <-o.claim.Context().Done():
 	case <-o.claim.Leaving():
-		o.quiesce()
-		o.claim.Bar(attachments.Drained)
+		o.leave()
 	}
 	o.claim.Bar(problem.ErrLinkLost)
 	o.link.Close()
 	f.mu.Lock()
 	delete(f.owned, access.Machine)
 	f.mu.Unlock()
+	// At the fence there is no turn, and the release asks nothing of the database.
+	done, _ = f.leaving.take(ctx)
 	o.claim.Release(nil)
 	log.Info().Msg("machine offline")
 	return nil

@@ -151,7 +151,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	}
 	running.Go(func() {
 		stop(lives.run(ctx))
-		lives.drain()
+		lives.drain(listener.Close)
 		public.finishCalls()
 		lives.leave()
 		running.Go(private.stop)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,6 +22,8 @@ const (
 	// pingTimeout is how long an idle connection has to prove that it still works.
 	pingTimeout   = time.Second
 	cancelTimeout = time.Second
+	// poolSize lets many commits share one wait for the disk.
+	poolSize = 16
 )
 
 func connect(ctx context.Context, address string, timing ownership.Timing) (*pgxpool.Pool, error) {
@@ -28,6 +31,9 @@ func connect(ctx context.Context, address string, timing ownership.Timing) (*pgx
 	if err != nil {
 		// pgx's own message can quote a password that it failed to recognise.
 		return nil, errors.New("the database URL cannot be read; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, with special characters percent-encoded")
+	}
+	if !strings.Contains(address, "pool_max_conns") {
+		config.MaxConns = max(config.MaxConns, poolSize)
 	}
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)

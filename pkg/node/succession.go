@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -98,8 +99,9 @@ func (s *succession) follow(ctx context.Context, fenced *ownership.Incarnation) 
 // drain hands over every Machine. The database is told first, so that other nodes
 // say "moving" and not "offline". Without it no other node could take one, and
 // only the work under way is waited for.
-func (s *succession) drain() {
-	in := s.current.Load().Incarnation
+func (s *succession) drain(stopListening func() error) {
+	f := s.current.Load()
+	in := f.Incarnation
 	if in.Check() != nil {
 		return
 	}
@@ -108,11 +110,25 @@ func (s *succession) drain() {
 	var giveUp <-chan time.Time
 	if s.tell(ownership.Drain) != nil {
 		giveUp = time.After(tellFirst)
+	} else if in.Drain(); s.isLast() {
+		// The pace is for those who take the Machines in. Giving up the lease releases them all.
+		// Their relays dial again at once, and a closed port is the cheapest answer.
+		_ = stopListening()
+		f.LetGo()
+		return
 	}
 	select {
 	case <-in.Drain():
 	case <-giveUp:
 	}
+}
+
+// isLast reports whether no node serves, now that this one drains.
+func (s *succession) isLast() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), tellFirst)
+	defer cancel()
+	nodes, err := s.Ledger.Nodes(ctx)
+	return err == nil && !slices.ContainsFunc(nodes, func(n ownership.Node) bool { return n.State == "serving" })
 }
 
 func (s *succession) leave() {

@@ -21,6 +21,8 @@ const (
 	longestWhileUnready = 2 * time.Second
 	// Connections that follow each other within steadyAfter are no recovery.
 	steadyAfter = 2 * time.Second
+	// longestStagger bounds how long a dial goes on alone.
+	longestStagger = 4 * time.Second
 )
 
 // Runner keeps an enrolled Machine connected.
@@ -52,7 +54,9 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 
 	var lastReported string
 	var lastConnected time.Time
-	for {
+	for lastAnswered := time.Now(); ; {
+		// After an outage all relays come at once, and slow dials that each brought two more would keep them all out.
+		dialer.Stagger = min(time.Since(lastAnswered), longestStagger)
 		var connectedAt time.Time
 		err := dialer.Serve(ctx, state.Deployment, state.Machine, func() {
 			connectedAt, lastReported = time.Now(), ""
@@ -77,6 +81,7 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 			}
 			unanswered.Reset()
 			wait, lastConnected = dropped.NextBackOff(), connectedAt
+			lastAnswered = time.Now().Add(wait)
 		case unready:
 			// The next try may reach another node, or this one may stay out for days.
 			wait = min(unanswered.NextBackOff(), longestWhileUnready+rand.N(firstRetry))
@@ -84,6 +89,7 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 			// The server knows better when to return; a little jitter keeps relays apart.
 			unanswered.Reset()
 			wait = min(advised, longestRetry) + rand.N(firstRetry)
+			lastAnswered = time.Now().Add(wait)
 		default:
 			wait = unanswered.NextBackOff()
 		}

@@ -26,6 +26,7 @@ func (u Unready) Unwrap() error { return u.Problem }
 // succeed. A load balancer may still be picking a node that is frozen or unready.
 func (d Dialer) dial(ctx context.Context, path string) (*websocket.Conn, error) {
 	type result struct {
+		try int
 		ws  *websocket.Conn
 		err error
 	}
@@ -37,23 +38,25 @@ func (d Dialer) dial(ctx context.Context, path string) (*websocket.Conn, error) 
 		go func() {
 			ws, err := d.dialOnce(ctx, path)
 			select {
-			case results <- result{ws, err}:
+			case results <- result{tries, ws, err}:
 			case <-settled:
 				if err == nil {
 					_ = ws.CloseNow()
 				}
 			}
 		}()
-		if tries == dialTries {
-			r := <-results
-			return r.ws, r.err
+		// A full node turns away its oldest connections, so the last try has the best chance.
+		for tries == dialTries {
+			if r := <-results; r.err == nil || r.try == dialTries {
+				return r.ws, r.err
+			}
 		}
 		select {
 		case r := <-results:
 			if r.err == nil {
 				return r.ws, nil
 			}
-		case <-time.After(dialStagger):
+		case <-time.After(max(d.Stagger, dialStagger)):
 		}
 	}
 }

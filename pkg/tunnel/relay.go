@@ -31,6 +31,8 @@ type Dialer struct {
 	// SSHD is the only address that streams lead to.
 	SSHD netip.AddrPort
 	Key  ed25519.PrivateKey
+	// Stagger is how long a dial may take before another joins it, if that is longer than usual.
+	Stagger time.Duration
 }
 
 // Serve connects as a Machine, calls connected once admitted, and forwards until

@@ -8,25 +8,30 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/sys/unix"
 
 	"github.com/owlmux/owlmux/pkg/relay"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
 // crowd is many real relays in this process. Their Machines are written straight
-// into the database, and nobody logs in to them.
+// into the database.
 type crowd struct {
 	t    testing.TB
 	size int
 	// targets are dialled in turn, as by a load balancer with no health checks.
 	targets atomic.Pointer[[]*rig.Server]
 	dials   atomic.Int64
+	// files makes a dial wait at this process's limit on open files, which a relay on its own never meets.
+	files chan struct{}
 
 	mu         sync.Mutex
 	admissions int
@@ -36,19 +41,30 @@ type crowd struct {
 
 // newCrowd sends every relay to the first node.
 func newCrowd(t testing.TB, cluster *rig.Cluster, size int) *crowd {
-	c := &crowd{t: t, size: size}
-	c.sendTo(cluster.Nodes[0])
-	pool := cluster.DB.Pool()
-	public, key, _ := ed25519.GenerateKey(nil)
-	state := relay.State{Server: "http://owl.invalid", SSHD: "127.0.0.1:1", Seed: key.Seed()}
-	rig.Check(t, pool.QueryRow(t.Context(), `SELECT id FROM deployment`).Scan(&state.Deployment))
-	var machines []uuid.UUID
-	rig.Check(t, pool.QueryRow(t.Context(), `
+	return crowdOf(t, cluster, addMachines(t, cluster.DB.Pool(), "crowd-", size), "127.0.0.1:1")
+}
+
+var crowdKey = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+
+// addMachines writes active Machines, named with a prefix and a number, whose relays have crowdKey.
+func addMachines(t testing.TB, db *pgxpool.Pool, prefix string, count int) (machines []uuid.UUID) {
+	public, _ := crowdKey.Public().(ed25519.PublicKey)
+	rig.Check(t, db.QueryRow(t.Context(), `
 		WITH added AS (
 			INSERT INTO machines (id, name, account, tmux_socket, tmux_path, credential_id, state, relay_key, host_key)
-			SELECT gen_random_uuid(), 'crowd-' || n, 'nobody', '', '', id, 'active', $2, $3 FROM credentials, generate_series(1, $1) n RETURNING id),
+			SELECT gen_random_uuid(), $4::text || n, 'nobody', '', '', id, 'active', $2, $3 FROM credentials, generate_series(1, $1) n RETURNING id),
 		routed AS (INSERT INTO routes (machine_id) SELECT id FROM added)
-		SELECT array_agg(id) FROM added`, size, []byte(public), rig.Must(ssh.NewPublicKey(public))(t).Marshal()).Scan(&machines))
+		SELECT array_agg(id) FROM added`, count, []byte(public), rig.Must(ssh.NewPublicKey(public))(t).Marshal(), prefix).Scan(&machines))
+	return machines
+}
+
+func crowdOf(t testing.TB, cluster *rig.Cluster, machines []uuid.UUID, sshd string) *crowd {
+	var limit syscall.Rlimit
+	rig.Check(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	c := &crowd{t: t, size: len(machines), files: make(chan struct{}, min(limit.Cur, 1<<20)*9/10)}
+	c.sendTo(cluster.Nodes[0])
+	state := relay.State{Server: "http://owl.invalid", SSHD: sshd, Seed: crowdKey.Seed()}
+	state.Deployment = rig.Must(cluster.Nodes[0].API.Deployment(t.Context()))(t).ID
 
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -70,7 +86,34 @@ func (c *crowd) sendTo(nodes ...*rig.Server) { c.targets.Store(&nodes) }
 
 func (c *crowd) dial(ctx context.Context, network, _ string) (net.Conn, error) {
 	targets := *c.targets.Load()
-	return new(net.Dialer).DialContext(ctx, network, targets[int(c.dials.Add(1))%len(targets)].API.URL.Host)
+	select {
+	case c.files <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	// From a single address, the kernel's search for a free port would cost more than the relay.
+	dial := int(c.dials.Add(1))
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 1, byte(1+dial%250))}, Control: choosePortLate}
+	conn, err := dialer.DialContext(ctx, network, targets[dial%len(targets)].API.URL.Host)
+	if err != nil {
+		<-c.files
+		return nil, err
+	}
+	return crowdConn{conn, sync.OnceFunc(func() { <-c.files })}, nil
+}
+
+func choosePortLate(_, _ string, socket syscall.RawConn) error {
+	return socket.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1) })
+}
+
+type crowdConn struct {
+	net.Conn
+	closed func()
+}
+
+func (c crowdConn) Close() error {
+	defer c.closed()
+	return c.Conn.Close()
 }
 
 func (c *crowd) admitted(lostAt *time.Time) {
@@ -114,4 +157,18 @@ func TestDrainOfACrowdShowsProgressAndLosesNoMachine(t *testing.T) {
 	drain.WaitFor("a: Machines left: ")
 	rig.WantEqual(t, "Machines at the drained node", c.Nodes[2].Node("a").Machines, 0)
 	crowd.waitAllAt(c.Nodes[1:]...)
+}
+
+func TestLastNodeStopsWithoutReleasingItsMachinesOneByOne(t *testing.T) {
+	c := rig.NewCluster(t, 1)
+	node, crowd := c.Nodes[0], newCrowd(t, c, 160)
+	crowd.waitAllAt(node)
+	lock := rig.Must(c.DB.Pool().Begin(t.Context()))(t)
+	defer func() { _ = lock.Rollback(context.Background()) }()
+	rig.Must(lock.Exec(t.Context(), `SELECT FROM routes FOR UPDATE`))(t)
+	node.Signal(syscall.SIGTERM)
+	node.Succeeds()
+	var held int
+	rig.Check(t, lock.QueryRow(t.Context(), `SELECT count(*) FROM routes WHERE lease_left(owner) IS NOT NULL`).Scan(&held))
+	rig.WantEqual(t, "Machines that another node would wait for", held, 0)
 }

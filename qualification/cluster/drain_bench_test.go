@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"fmt"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/owlmux/owlmux/qualification/rig"
+)
+
+// BenchmarkDrain moves idle relays to and fro between two nodes, which they dial in turn. The page drains by HTTP.
+func BenchmarkDrain(b *testing.B) {
+	for _, size := range []int{20, 200, 2000} {
+		once(b, fmt.Sprint(size, " Machines"), func(b *testing.B) {
+			var f figures
+			defer f.print()
+			c := rig.NewCluster(b, 2)
+			from, to := c.Nodes[0], c.Nodes[1]
+			crowd := newCrowd(b, c, size)
+			crowd.waitAllAt(from)
+			crowd.sendTo(from, to)
+			ways := []struct {
+				name  string
+				drain func()
+			}{
+				{"the command", func() { to.CLI("", "drain", from.Name).Succeeds() }},
+				{"HTTP", func() {
+					rig.Must(to.API.Drain(b.Context(), from.Name))(b)
+					rig.Eventually(b, "the node is drained", func() bool { return to.Node(from.Name).State == "drained" })
+				}},
+				{"SIGTERM", func() { from.Signal(syscall.SIGTERM); from.Succeeds() }},
+			}
+			if size > 1000 {
+				// The pace sets the time, so the ways do not differ.
+				ways = ways[:1]
+			}
+			for _, way := range ways {
+				for range runs {
+					start := time.Now()
+					way.drain()
+					f.add("by "+way.name+", s", time.Since(start).Seconds())
+					gaps := crowd.waitAllAt(to)
+					f.add("a Machine is offline, median ms", milliseconds(gaps[len(gaps)/2]))
+					f.add("a Machine is offline, worst ms", milliseconds(gaps[len(gaps)-1]))
+					from.Signal(syscall.SIGTERM)
+					from.Succeeds()
+					from.Start()
+					from, to = to, from
+				}
+			}
+		})
+	}
+}

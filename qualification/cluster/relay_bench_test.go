@@ -1,0 +1,42 @@
+package cluster
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"github.com/owlmux/owlmux/pkg/transfer"
+	"github.com/owlmux/owlmux/qualification/rig"
+)
+
+// BenchmarkRelay reads the memory of a new relay for each sample.
+func BenchmarkRelay(b *testing.B) {
+	const size = 200_000_000
+	once(b, "resident", func(b *testing.B) {
+		var f figures
+		defer f.print()
+		node, tmux := rig.NewServer(b), rig.NewTmux(b)
+		m, pane := node.NewMachine("m", tmux), tmux.NewSession("work", "stty raw -echo; exec cat >/dev/null")
+		mebibytes := func(field string) float64 {
+			status := rig.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", m.Relay.PID())))(b)
+			return rig.Must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64))(b) / 1024
+		}
+		for range runs {
+			f.add("idle, MiB", mebibytes("VmRSS"))
+			tab := node.Attach("m", "work")
+			tab.TakeOver(0, 0)
+			noise := io.LimitReader(rand.NewChaCha8([32]byte{}), size)
+			rig.WantEqual(b, "the upload's problem", tab.BeginUpload(pane, false, transfer.File{Name: "file", Size: size}).Send(noise).End().Problem, nil)
+			rig.WantEqual(b, "the download's problem", tab.BeginDownload(pane, "file").Receive(io.Discard).Problem, nil)
+			f.add("after 200 MB each way, MiB", mebibytes("VmRSS"))
+			f.add("at its peak, MiB", mebibytes("VmHWM"))
+			rig.Check(b, os.Remove(tmux.Dir+"/file"))
+			m.Relay.Kill()
+			m.StartRelay()
+		}
+	})
+}
