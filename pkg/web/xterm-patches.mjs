@@ -18,6 +18,20 @@ const rewrites = [
     replacement: "$1$4?$2.background:$2.foreground$3",
     count: 1,
   },
+  // Each scroll and each snapshot tells it that nothing is selected, and it draws every row a second time for that.
+  {
+    pattern: /(handleSelectionChanged\((\w+),\w+,\w+\)\{)(this\._selectionState\.start=)/g,
+    replacement: "$1if(!$2&&!this._selectionState.start)return;$3",
+    count: 1,
+  },
+  // Moving its text field at every echo lays the page out ahead of the frame that does so anyway.
+  {
+    pattern:
+      /(this\.onCursorMove\(\(\)=>\{this\._renderService\.handleCursorMove\(\),)(this\._syncTextArea\(\))\}\)\)/g,
+    replacement:
+      "$1this._cursorMoved=!0})),this._register(this._renderService.onRender(()=>{this._cursorMoved&&$2,this._cursorMoved=!1}))",
+    count: 1,
+  },
   // See src/terminal/glyph-widths.ts.
   {
     pattern: /(_measure\((\w+),(\w+)\)\{)(let \w+=this\._measureElements[^}]+)\}/g,

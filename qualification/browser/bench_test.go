@@ -26,10 +26,26 @@ func timeInPage(p *Page, pane, act, text string) time.Duration {
 	}`, pane, text))
 }
 
+func BenchmarkPageLoad(b *testing.B) {
+	tmux := rig.NewTmux(b)
+	pane := tmux.NewShell("work")
+	server, _ := rig.NewLocalServer(b, tmux)
+	p := Open(b, server.URL, Desktop)
+	for _, visit := range []string{"first", "second"} {
+		p.EnterKey(server.API.Key)
+		p.OpenSession("work")
+		p.WaitScreen(tmux, pane, "$")
+		fmt.Printf("The %s visit loads %.0f KiB before its first terminal.\n", visit, Eval[float64](p,
+			`() => performance.getEntries().reduce((bytes, { transferSize = 0 }) => bytes + transferSize, 0) / 1024`))
+		p.Navigate(server.URL)
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
 func BenchmarkPage(b *testing.B) {
 	tmux := rig.NewTmux(b)
 	pane, alone := tmux.NewShell("work"), tmux.NewShell("alone")
-	server, _ := rig.NewLocalServer(b, tmux)
+	server, machine := rig.NewLocalServer(b, tmux)
 	p := SignIn(b, server, Desktop)
 
 	rig.Sample(b, "click to first screen", func() time.Duration {
@@ -38,6 +54,14 @@ func BenchmarkPage(b *testing.B) {
 		defer p.Click("Close work")
 		return timeInPage(p, pane, `document.querySelector('[data-session="work"]').click()`, "$")
 	})
+
+	elsewhere := server.Attach(machine, "work")
+	rig.Sample(b, "the same, open elsewhere", func() time.Duration {
+		p.WaitFor("button", "work")
+		defer p.Click("Close work")
+		return timeInPage(p, pane, `document.querySelector('[data-session="work"]').click()`, "$")
+	})
+	elsewhere.Close()
 
 	p.OpenSession("work")
 	p.TakeControl()

@@ -45,14 +45,14 @@ func TestTheOverviewWatchesSoManyMachines(t *testing.T) {
 	rig.WantEqual(t, "the cards of other Machines", countOf(p, ".session-card"), 0)
 }
 
-// timeToDraw runs act in the page, and times it there until the frame that holds selector has been drawn.
+// timeToDraw runs act in the page, and times it there until the frame that holds selector, if there is one, has been drawn.
 func timeToDraw(p *Page, act, selector string) time.Duration {
 	return time.Duration(float64(time.Millisecond) * Eval[float64](p, `async (selector) => {
 		const press = (name) => [...document.querySelectorAll("button")].find((one) => (one.ariaLabel ?? one.textContent) === name).click();
 		const type = (text) => Object.assign(document.activeElement, { value: text }).dispatchEvent(new Event("input", { bubbles: true }));
 		const start = performance.now();
 		`+act+`;
-		do await new Promise(requestAnimationFrame); while (!document.querySelector(selector));
+		if (selector) do await new Promise(requestAnimationFrame); while (!document.querySelector(selector));
 		await scheduler.yield();
 		return performance.now() - start;
 	}`, selector))

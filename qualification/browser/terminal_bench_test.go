@@ -20,16 +20,55 @@ func BenchmarkPaste(b *testing.B) {
 	p.OpenSession("work")
 	p.TakeControl()
 	waitFitted(p, tmux, pane)
-	text := awkward(1_000_000)
-	p.Paste(text)
-	pasted := len(text)
+	pasted := 0
 	arrives := func() { rig.Eventually(b, "it has arrived", func() bool { return len(received()) == pasted }) }
-	arrives()
-	rig.Measure(b, "1 MB, from the key until the program has it", nil, func() {
+	for _, kilobytes := range []int{1, 100, 1000} {
+		text := awkward(1000 * kilobytes)
+		p.Paste(text)
 		pasted += len(text)
-		p.Press('V', kb.ModifierCtrl)
 		arrives()
-	})
+		rig.Measure(b, fmt.Sprintf("%d kB, from the key until the program has it", kilobytes), nil, func() {
+			pasted += len(text)
+			p.Press('V', kb.ModifierCtrl)
+			arrives()
+		})
+	}
+}
+
+func BenchmarkWindowSwitch(b *testing.B) {
+	tmux := rig.NewTmux(b)
+	tmux.NewShell("other")
+	server, _ := rig.NewLocalServer(b, tmux)
+	p := SignIn(b, server, Desktop)
+	for _, size := range []struct{ windows, panes int }{{2, 1}, {10, 4}, {100, 4}, {10, 40}} {
+		name := fmt.Sprintf("%d windows of %d panes", size.windows, size.panes)
+		tmux.NewShell(name)
+		// Only the two that are switched between have that many.
+		var windows [2]string
+		for i := range windows {
+			program := fmt.Sprintf("seq 3000; printf end%d; exec cat", i)
+			windows[i] = tmux.Run("new-window", "-d", "-P", "-F", "#{window_id}", "-t", name+":", program)
+			tmux.Run("resize-window", "-t", windows[i], "-x", "160", "-y", "45")
+			for range size.panes - 1 {
+				tmux.Run("split-window", "-t", windows[i], program, ";", "select-layout", "-t", windows[i], "tiled")
+			}
+		}
+		for range size.windows - 2 {
+			tmux.Run("new-window", "-d", "-t", name+":", "exec cat")
+		}
+		tmux.Run("kill-window", "-t", name+":0")
+		p.OpenSession(name)
+		p.TakeControl()
+		turn := 0
+		rig.Sample(b, name, func() time.Duration {
+			p.nextFrame()
+			turn = 1 - turn
+			return timeToDraw(p, fmt.Sprintf(`document.querySelector('[data-window="%s"]').click();
+				const drawn = () => [...document.querySelectorAll(".xterm-rows")].filter((rows) => rows.textContent.includes("end%d")).length;
+				while (drawn() < %d) await new Promise((frame) => requestAnimationFrame(() => scheduler.yield().then(frame)))`, windows[turn], turn, size.panes), "")
+		})
+		p.Click("Close " + name)
+	}
 }
 
 func BenchmarkHistoryInThePage(b *testing.B) {

@@ -1,5 +1,6 @@
 // What a workspace and a share link's page have in common.
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import type { Tab } from "../state/tab";
 import { toast } from "../state/toast";
 import { viewportBox } from "../terminal/geometry";
 import { Message } from "../ui/feedback";
@@ -11,6 +12,12 @@ export function useTitle(title: string): void {
       document.title = "OwlMux";
     };
   }, [title]);
+}
+
+/** A `:has()` above a terminal could say the same, but would restyle the page at every echo. */
+export function shellClass(shown: Tab | undefined, tabs = 0): string {
+  if (shown) return shown.mayWrite.value ? "shell in-tab" : "shell in-tab cannot-write";
+  return tabs > 0 ? "shell has-tabs" : "shell";
 }
 
 /** An invisible box where a tab's window goes, so that its size is known before any tab is open. */

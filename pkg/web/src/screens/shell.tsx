@@ -1,7 +1,7 @@
 import type { Workspace } from "../state/workspace";
 import { AccessPage } from "./access/page";
 import { Transfers } from "./files/transfers";
-import { Toast, useTitle, ViewportGauge } from "./frame";
+import { shellClass, Toast, useTitle, ViewportGauge } from "./frame";
 import { MachinesPage } from "./machines/page";
 import { Modals } from "./modals/modals";
 import { NodesPage } from "./nodes/page";
@@ -18,7 +18,7 @@ export function Shell({ workspace }: { workspace: Workspace }) {
   useTitle(title);
 
   return (
-    <div class="shell">
+    <div class={shellClass(tab, workspace.tabs.value.length)}>
       <TopBar workspace={workspace} />
       <main>
         <ViewportGauge />

@@ -6,7 +6,7 @@ import { Alert } from "../ui/feedback";
 import { Owl } from "../ui/icons";
 import { describeDate } from "./access/words";
 import { Entrance, Waiting } from "./entrance";
-import { Toast, useTitle, ViewportGauge } from "./frame";
+import { shellClass, Toast, useTitle, ViewportGauge } from "./frame";
 import { TabPage } from "./tab/page";
 
 /** All that a share link shows. */
@@ -25,7 +25,7 @@ export function WatchPage({ token }: { token: string }) {
 function Watching({ me, tab }: { me: Me; tab: Tab }) {
   useTitle(`${tab.name.value} · ${tab.machine.name} · OwlMux`);
   return (
-    <div class="shell">
+    <div class={shellClass(tab)}>
       <header class="top-bar watch-bar">
         <Owl />
         <strong class="name">{tab.name.value}</strong>

@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import type { Action, Binding, Keys } from "../api/frames";
 import { canonical, keyName } from "./key-names";
 import { showToast } from "./toast";
@@ -8,6 +8,11 @@ export class KeyTable {
   readonly keys = signal<Keys>({ prefixes: [], repeat_ms: 0, bindings: [] });
   /** The prefix that awaits its key. */
   readonly armed = signal<{ name: string; sent: string } | undefined>(undefined);
+  /** Every key is looked up. Of two that mean the same, the first counts. */
+  private readonly byName = computed(
+    () =>
+      new Map(this.keys.value.bindings.toReversed().map((bound) => [`${!!bound.root} ${canonical(bound.key)}`, bound])),
+  );
   private repeatUntil = 0;
 
   /** `perform` also gets what the prefix sent, for send_prefix. */
@@ -53,6 +58,6 @@ export class KeyTable {
   }
 
   private find(name: string | undefined, root: boolean): Binding | undefined {
-    return this.keys.value.bindings.find((bound) => Boolean(bound.root) === root && canonical(bound.key) === name);
+    return name === undefined ? undefined : this.byName.value.get(`${root} ${name}`);
   }
 }

@@ -19,7 +19,7 @@ export function useNarrowing<T>(items: T[], what: string, text: (item: T) => str
 /** Shows a list `step` items at a time. `more` goes below them. */
 export function useCap<T>(items: T[], step: number, keep?: (item: T) => boolean) {
   const [most, setMost] = useState(step);
-  const shown = items.filter((item, i) => i < most || keep?.(item));
+  const shown = keep ? items.filter((item, i) => i < most || keep(item)) : items.slice(0, most);
   const more = shown.length < items.length && (
     <div class="list-rest">
       {shown.length.toLocaleString()} of {items.length.toLocaleString()}

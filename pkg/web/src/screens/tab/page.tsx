@@ -25,7 +25,7 @@ export function TabPage({ workspace, tab }: { workspace?: Workspace; tab: Tab })
   const stale = link.state !== "live" || tab.silent.value;
   return (
     <div
-      class={`tab-page${stale ? " stale" : ""}${tab.mayWrite.value ? "" : " cannot-write"}`}
+      class={stale ? "tab-page stale" : "tab-page"}
       data-link={link.state}
       style={{ "--terminal": terminalTheme.value.background }}
     >

@@ -50,6 +50,11 @@ export class History {
     return this.reading !== undefined;
   }
 
+  /** From then on no line changes, and older ones are only added. */
+  get isFromTmux(): boolean {
+    return !this.frozen;
+  }
+
   get oldest(): number {
     return -this.lines.length;
   }
@@ -79,7 +84,6 @@ export class History {
       })
       .then(() => {
         this.reading = undefined;
-        this.plainCache = undefined;
         if (!this.closed) this.onChange();
       });
     return this.reading;
@@ -115,7 +119,7 @@ export class History {
       // Any other part may start within a line.
       const part = text.split("\n").slice(atTop ? 0 : 1);
       if (this.frozen ? this.replace(this.frozen, part, span) : this.prepend(part, span)) {
-        this.frozen = undefined;
+        if (this.frozen) this.frozen = this.plainCache = undefined;
         this.depth = span.rows;
         this.complete = atTop;
         this.unread = atTop ? 0 : total - span.rows + 1;
@@ -130,12 +134,15 @@ export class History {
     const filling = (rows: number) => linesFilling(this.lines, rows, this.source.cols());
     const expected = part.length - (skip === 0 ? this.lines.length : filling(Math.max(this.depth - skip - 1, 0)));
     const start = locate(this.lines.slice(0, filling(OVERLAP_ROWS / 2)), part, expected);
-    if (start !== undefined) this.lines = part.slice(0, Math.max(start, 0)).concat(this.lines);
-    return start !== undefined;
+    if (start === undefined) return false;
+    const older = part.slice(0, Math.max(start, 0));
+    this.lines = older.concat(this.lines);
+    this.plainCache &&= older.map(plain).concat(this.plainCache);
+    return true;
   }
 
   /** tmux's text is the better one: a terminal's scrollback can have gaps, and does not give up its links. */
-  private replace({ scrollback, screen }: Frozen, part: string[], { skip }: HistorySpan): boolean {
+  private replace({ scrollback, screen, selected }: Frozen, part: string[], { skip }: HistorySpan): boolean {
     const newest = part.slice(Math.max(part.length - screen.length, 0));
     if (skip === 0 && newest.map(gist).join("").endsWith(screen.map(gist).join(""))) {
       this.lines = part;
@@ -145,7 +152,12 @@ export class History {
     const first = Math.max(scrollback.length - SAMPLE_LINES, 0);
     const sample = this.lines.slice(first, first + SAMPLE_LINES);
     const start = locate(sample, part, part.length - this.lines.length + first);
-    if (start === undefined) return false;
+    if (start === undefined) {
+      // A flood is shown by glimpses, with nothing above them. It has left ours far behind, so we join it where it is.
+      const joins = skip === 0 && scrollback.length === 0 && !selected;
+      if (joins) this.lines = part;
+      return joins;
+    }
     const shift = start - first;
     const merged = this.lines.map((ours, index) => {
       const theirs = part[index + shift] ?? ours;

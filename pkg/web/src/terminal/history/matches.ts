@@ -4,18 +4,23 @@ export const MAX_SEARCH_LENGTH = 1000;
 
 /** Where literal text occurs in some lines. Case counts only if the text has a capital. */
 export class Matches {
-  readonly total: number = 0;
+  readonly total: number;
   private readonly pattern: RegExp;
   /** By line, since a search for one letter can have millions. */
   private readonly counts: Uint32Array;
 
+  /** `newer` is the same search of the last of these lines, which are not searched again. */
   constructor(
     private readonly lines: string[],
     text: string,
+    newer?: Matches,
   ) {
     this.pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), /\p{Lu}/u.test(text) ? "gu" : "giu");
     this.counts = new Uint32Array(lines.length);
-    for (let index = 0; index < lines.length; index++) {
+    const fresh = lines.length - (newer?.counts.length ?? 0);
+    this.counts.set(newer?.counts ?? [], fresh);
+    this.total = newer?.total ?? 0;
+    for (let index = 0; index < fresh; index++) {
       let count = 0;
       while (this.pattern.test(lines[index] ?? "")) count++;
       this.counts[index] = count;

@@ -7,7 +7,7 @@ import { plain } from "./text";
 /** Downloads a pane's history and screen as plain text. If tmux cannot be read, `held` is better than nothing. */
 export async function saveHistory(source: Source, held: string[], name: string): Promise<void> {
   showToast("Reading the history…");
-  const history = new History(source, { scrollback: [], screen: [], rows: 0 });
+  const history = new History(source, { scrollback: [], screen: [], rows: 0, selected: false });
   await history.readAll();
   const lines = history.problem && held.length > history.lines.length ? held : history.lines;
   const text = lines.map((line) => plain(line).trimEnd()).join("\n");

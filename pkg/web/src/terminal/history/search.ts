@@ -10,6 +10,8 @@ export class Search {
   /** Its field is shown. */
   open = true;
   private matches?: Matches;
+  /** The matches, if they will stand when more of the history has been read. */
+  private lasting?: Matches;
   private ordinal = 0;
   /** The user has gone on from the first match, which older lines then no longer change. */
   private stepped = false;
@@ -36,13 +38,16 @@ export class Search {
   setText(text: string): void {
     this.text = text;
     this.stepped = false;
+    this.lasting = undefined;
     this.run();
   }
 
   /** Reports whether the current match has changed. */
   run(): boolean {
     const before = JSON.stringify(this.current);
-    this.matches = this.text && !this.tooLong ? new Matches(this.history.plainLines, this.text) : undefined;
+    this.matches =
+      this.text && !this.tooLong ? new Matches(this.history.plainLines, this.text, this.lasting) : undefined;
+    this.lasting = this.history.isFromTmux ? this.matches : undefined;
     this.choose(this.stepped ? this.current : this.matches?.next(this.origin, this.upwards));
     return JSON.stringify(this.current) !== before;
   }

@@ -20,6 +20,8 @@ export interface Frozen {
   screen: string[];
   /** Of the scrollback. */
   rows: number;
+  /** Some of it is selected, so no other text may take its place. */
+  selected: boolean;
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: SGR and OSC 8 start with one.
@@ -34,12 +36,18 @@ export function compare(a: Position, b: Position): number {
 }
 
 /** Like tmux, this puts the main screen's scrollback above the alternate screen too. */
-export function freeze({ buffer: { normal, active }, rows: height }: Terminal): Frozen {
+export function freeze(terminal: Terminal): Frozen {
+  const { normal, active } = terminal.buffer;
   const scrollback = rowsOf(normal, 0, normal.baseY);
-  const screen = rowsOf(active, active.baseY, height);
+  const screen = rowsOf(active, active.baseY, terminal.rows);
   while (screen[0]?.isWrapped && scrollback.length > 0) screen.unshift(...scrollback.splice(-1));
   const cell = normal.getNullCell();
-  return { scrollback: joinRows(scrollback, cell), screen: joinRows(screen, cell), rows: normal.baseY };
+  return {
+    scrollback: joinRows(scrollback, cell),
+    screen: joinRows(screen, cell),
+    rows: normal.baseY,
+    selected: terminal.hasSelection(),
+  };
 }
 
 function rowsOf(buffer: IBuffer, first: number, count: number): IBufferLine[] {
