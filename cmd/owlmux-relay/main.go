@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 
@@ -37,6 +39,10 @@ func (c runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// It only copies. With one thread for that, no key waits for another thread to wake.
+	runtime.GOMAXPROCS(1)
+	// Its heap is mostly a few large buffers, which cost little to collect.
+	debug.SetGCPercent(25)
 	return relay.Runner{State: state}.Run(ctx, c.Logger())
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/wsio"
 )
 
 const (
@@ -56,7 +57,7 @@ func (s *Server) serveProxy(c wire, v visit) error {
 
 // Proxy joins in and out to a Machine's sshd, until either side closes.
 func (c Client) Proxy(ctx context.Context, machine string, in io.Reader, out io.Writer) error {
-	var ws *websocket.Conn
+	var ws *wsio.Conn
 	var banner []byte
 	// Nothing of in is read before sshd has spoken, so that a refusal can be tried again.
 	err := c.retry(ctx, func() (err error) {
@@ -84,10 +85,10 @@ func (c Client) Proxy(ctx context.Context, machine string, in io.Reader, out io.
 	return err
 }
 
-func (c Client) openProxy(ctx context.Context, machine string) (ws *websocket.Conn, banner []byte, err error) {
+func (c Client) openProxy(ctx context.Context, machine string) (ws *wsio.Conn, banner []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	ws, response, err := websocket.Dial(ctx, c.URL.String()+"/api/v1/proxy", &websocket.DialOptions{HTTPClient: httpClient}) //nolint:bodyclose // the library closes it
+	ws, response, err := wsio.Dial(ctx, c.URL.String()+"/api/v1/proxy", httpClient) //nolint:bodyclose // the library closes it
 	if err != nil {
 		var refusal problem.Problem
 		if response != nil && response.Body != nil && json.NewDecoder(response.Body).Decode(&refusal) == nil && refusal.Code != "" {
@@ -97,8 +98,8 @@ func (c Client) openProxy(ctx context.Context, machine string) (ws *websocket.Co
 	}
 	ws.SetReadLimit(proxyChunk)
 	// If these fail, so does the read, and perhaps with the reason.
-	_ = wsjson.Write(ctx, ws, Request{Type: "hello", Key: c.Key})
-	_ = wsjson.Write(ctx, ws, Request{Type: "proxy", Machine: machine})
+	_ = wsjson.Write(ctx, ws.Conn, Request{Type: "hello", Key: c.Key})
+	_ = wsjson.Write(ctx, ws.Conn, Request{Type: "proxy", Machine: machine})
 	if banner, err = c.readProxy(ctx, ws); err != nil {
 		_ = ws.CloseNow()
 	}
@@ -109,7 +110,7 @@ func (c Client) openProxy(ctx context.Context, machine string) (ws *websocket.Co
 }
 
 // readProxy returns [io.EOF] once sshd has closed the connection.
-func (c Client) readProxy(ctx context.Context, ws *websocket.Conn) ([]byte, error) {
+func (c Client) readProxy(ctx context.Context, ws *wsio.Conn) ([]byte, error) {
 	kind, frame, err := ws.Read(ctx)
 	if err == nil && kind == websocket.MessageBinary {
 		return frame, nil
@@ -126,7 +127,7 @@ func (c Client) readProxy(ctx context.Context, ws *websocket.Conn) ([]byte, erro
 
 type frameWriter struct {
 	ctx context.Context
-	ws  *websocket.Conn
+	ws  *wsio.Conn
 }
 
 func (w frameWriter) Write(p []byte) (int, error) {

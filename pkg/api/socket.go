@@ -8,6 +8,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/wsio"
 )
 
 // A vanished client gives up control within pingEvery + patience. pingEvery
@@ -46,7 +47,7 @@ func (c socket) read(limit int64) (websocket.MessageType, []byte, error) {
 	if kind == websocket.MessageText {
 		limit = maxText
 	}
-	frame, err := io.ReadAll(io.LimitReader(reader, limit+1))
+	frame, err := wsio.ReadAll(io.LimitReader(reader, limit+1))
 	if err != nil {
 		return kind, nil, errClientGone
 	}

@@ -73,7 +73,7 @@ func (f *Fleet) Proxy(way Way, by audit.Actor) (io.ReadWriter, *attachments.Reco
 		return nil, nil, err
 	}
 	context.AfterFunc(record.Context(), leave)
-	conn, err := o.link.Dial()
+	conn, err := o.link.DialBulk()
 	if err != nil {
 		return nil, nil, record.End(problem.ErrLinkLost)
 	}

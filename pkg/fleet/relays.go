@@ -151,7 +151,7 @@ func (f *Fleet) own(caller *tunnel.Caller, socket *ownership.Socket, access cata
 		return nil, err
 	}
 
-	shell := target.New(link.Dial, login)
+	shell := target.NewApart(link.Dial, link.DialBulk, login)
 	host := tmuxhost.New(shell, tmuxhost.Config{MachineID: access.Machine.String(), Binary: access.Tmux, Socket: access.TmuxSocket}, &f.gates)
 	o := &owned{access: access, claim: claim, link: link, workspace: workspace.New(claim.Context(), host)}
 	f.mu.Lock()

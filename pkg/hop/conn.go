@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+
+	"github.com/owlmux/owlmux/pkg/wsio"
 )
 
 // beat is a text message that only shows its sender alive. A WebSocket ping
@@ -20,14 +22,14 @@ var ErrBroken = errors.New("the hop broke or fell silent")
 // Conn carries messages in order. It holds none back and queues none, so an end
 // that stops reading slows the other. One goroutine may read, and any may write.
 type Conn struct {
-	ws      *websocket.Conn
+	ws      *wsio.Conn
 	silence time.Duration
 	// watchdog runs only while a read waits.
 	watchdog *time.Timer
 	stop     context.CancelFunc
 }
 
-func newConn(ws *websocket.Conn, silence time.Duration) *Conn {
+func newConn(ws *wsio.Conn, silence time.Duration) *Conn {
 	ws.SetReadLimit(-1) // the other end is one of us, and has applied the limits
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Conn{ws: ws, silence: silence, stop: stop}
@@ -58,7 +60,7 @@ func (c *Conn) Read() (websocket.MessageType, []byte, error) {
 		kind, reader, err := c.ws.Reader(context.Background())
 		var message []byte
 		if err == nil {
-			message, err = io.ReadAll(progress{reader, c})
+			message, err = wsio.ReadAll(progress{reader, c})
 		}
 		switch {
 		case websocket.CloseStatus(err) == websocket.StatusNormalClosure:

@@ -34,6 +34,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/wsio"
 )
 
 const (
@@ -126,7 +127,7 @@ func (e *Endpoint) Open(ctx context.Context, conn net.Conn, pass Pass) (_ *Conn,
 	}
 	var refusal *problem.Problem
 	if err == nil {
-		err = wsjson.Read(ctx, ws, &refusal)
+		err = wsjson.Read(ctx, ws.Conn, &refusal)
 	}
 	if err == nil && refusal != nil {
 		err = refusal
@@ -138,12 +139,12 @@ func (e *Endpoint) Open(ctx context.Context, conn net.Conn, pass Pass) (_ *Conn,
 	return newConn(ws, e.silence), nil
 }
 
-func (e *Endpoint) upgrade(ctx context.Context, conn net.Conn) (_ *websocket.Conn, challenge string, err error) {
+func (e *Endpoint) upgrade(ctx context.Context, conn net.Conn) (_ *wsio.Conn, challenge string, err error) {
 	transport := &http.Transport{
 		TLSClientConfig: e.tls,
 		DialContext:     func(context.Context, string, string) (net.Conn, error) { return conn, nil },
 	}
-	ws, response, err := websocket.Dial(ctx, "wss://"+e.tls.ServerName, &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}) //nolint:bodyclose // the library closes it
+	ws, response, err := wsio.Dial(ctx, "wss://"+e.tls.ServerName, &http.Client{Transport: transport}) //nolint:bodyclose // the library closes it
 	if err != nil {
 		return nil, "", err
 	}
@@ -181,7 +182,7 @@ func (e *Endpoint) Accept(w http.ResponseWriter, r *http.Request, admit func(Pas
 		_ = ws.CloseNow()
 		return nil, err
 	}
-	return newConn(ws, e.silence), nil
+	return newConn(wsio.Accepted(ws), e.silence), nil
 }
 
 func (e *Endpoint) verify(challenge string, answer []byte) (pass Pass, err error) {

@@ -38,8 +38,11 @@ type Target struct {
 }
 
 // New connects to nothing until a script runs. All it holds ends with the connections that dial gave.
-func New(dial func() (net.Conn, error), login Login) *Target {
-	return &Target{connections: connections{dial: dial, login: login}, bulk: connections{dial: dial, login: login}}
+func New(dial func() (net.Conn, error), login Login) *Target { return NewApart(dial, dial, login) }
+
+// NewApart is [New] with another way to dial for files.
+func NewApart(dial, dialBulk func() (net.Conn, error), login Login) *Target {
+	return &Target{connections: connections{dial: dial, login: login}, bulk: connections{dial: batching(dialBulk), login: login}}
 }
 
 // Prove logs in and runs a command.

@@ -7,9 +7,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/coder/websocket"
-
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/wsio"
 )
 
 const (
@@ -24,10 +23,10 @@ func (u Unready) Unwrap() error { return u.Problem }
 
 // dial makes another try as soon as one fails or is slow, and takes the first to
 // succeed. A load balancer may still be picking a node that is frozen or unready.
-func (d Dialer) dial(ctx context.Context, path string) (*websocket.Conn, error) {
+func (d Dialer) dial(ctx context.Context, path string) (*wsio.Conn, error) {
 	type result struct {
 		try int
-		ws  *websocket.Conn
+		ws  *wsio.Conn
 		err error
 	}
 	results, settled := make(chan result), make(chan struct{})
@@ -61,16 +60,14 @@ func (d Dialer) dial(ctx context.Context, path string) (*websocket.Conn, error) 
 	}
 }
 
-func (d Dialer) dialOnce(ctx context.Context, path string) (*websocket.Conn, error) {
+func (d Dialer) dialOnce(ctx context.Context, path string) (*wsio.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	ws, response, err := websocket.Dial(ctx, d.Server.JoinPath(path).String(), &websocket.DialOptions{ //nolint:bodyclose // the library closes it
-		Subprotocols: []string{Protocol},
-		HTTPClient: &http.Client{
-			Transport:     d.Transport,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-	})
+	client := &http.Client{
+		Transport:     d.Transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	ws, response, err := wsio.Dial(ctx, d.Server.JoinPath(path).String(), client, Protocol) //nolint:bodyclose // the library closes it
 	if err == nil {
 		return ws, nil
 	}

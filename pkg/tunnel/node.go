@@ -4,11 +4,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
-	"errors"
-	"io"
-	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -17,11 +13,12 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/wsio"
 )
 
 // Caller is a relay that has connected to a node and is not yet trusted.
 type Caller struct {
-	ws       *websocket.Conn
+	ws       *wsio.Conn
 	greeting greeting
 	origin   string
 	guard    Guard
@@ -51,7 +48,7 @@ func Accept(w http.ResponseWriter, r *http.Request, deployment uuid.UUID, origin
 	if err != nil {
 		return nil, err
 	}
-	return &Caller{ws, greeting{deployment, rand.Text(), silence.Milliseconds()}, origin, guard}, nil
+	return &Caller{wsio.Accepted(ws), greeting{deployment, rand.Text(), silence.Milliseconds()}, origin, guard}, nil
 }
 
 // Close ends the connection.
@@ -85,7 +82,7 @@ func (c *Caller) open(ctx context.Context, v verdict) (*Link, error) {
 	if err := send(ctx, c.ws, v); err != nil {
 		return nil, err
 	}
-	link, err := multiplex(c.ws, yamux.Client, c.greeting.silence())
+	link, err := multiplex(c.ws, atNode, c.greeting.silence())
 	link.conn.pulse.beat(link.session.NumStreams, func(ping []byte) error { return c.ws.Write(context.Background(), websocket.MessageBinary, ping) })
 	return link, err
 }
@@ -154,8 +151,9 @@ func (c *Caller) Enroll(ctx context.Context, offer Offer, prove func(*Link, ed25
 
 // Link is a node's way to one Machine's sshd.
 type Link struct {
-	session *yamux.Session
-	conn    *frameConn
+	session  *yamux.Session
+	conn     *frameConn
+	distance distance
 }
 
 // Done is closed when the link has ended.
@@ -178,40 +176,4 @@ func (l *Link) Answers(wait time.Duration) bool {
 	case <-time.After(wait):
 		return l.conn.received.Load() > before
 	}
-}
-
-// Dial opens a connection to sshd. It does not wait for the relay: if sshd is
-// down, the first read says so.
-func (l *Link) Dial() (net.Conn, error) {
-	stream, err := l.session.Open()
-	if err != nil {
-		return nil, err
-	}
-	return &sshdStream{Conn: stream}, nil
-}
-
-var errSSHDDown = problem.New(problem.SSHDDown, "The relay is connected, but sshd on the Machine does not answer. Start sshd there.")
-
-type sshdStream struct {
-	net.Conn
-	answered atomic.Bool
-}
-
-func (s *sshdStream) Read(p []byte) (int, error) {
-	if !s.answered.Load() {
-		var status [1]byte
-		if _, err := io.ReadFull(s.Conn, status[:]); err != nil {
-			return 0, problem.ErrLinkLost
-		}
-		if status[0] != sshdAnswered {
-			return 0, errSSHDDown
-		}
-		s.answered.Store(true)
-	}
-	return s.Conn.Read(p)
-}
-
-// Close also ends a blocked read, which yamux's half-close would not.
-func (s *sshdStream) Close() error {
-	return errors.Join(s.Conn.Close(), s.SetDeadline(time.Now()))
 }

@@ -19,7 +19,8 @@
 //	node  → verdict    after it has tried an SSH login; on a problem, the relay may repeat readiness
 //
 // Every other stream is opened by the node and leads to sshd. It names no
-// address. The relay's first byte says whether sshd answered.
+// address. The relay's first byte says whether sshd answered. The node paces
+// both directions of each stream, so a relay needs to know nothing of that.
 package tunnel
 
 import (
@@ -36,6 +37,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/wsio"
 )
 
 // Protocol values.
@@ -160,7 +162,7 @@ func Origin(u *url.URL) string {
 	return host
 }
 
-func send(ctx context.Context, ws *websocket.Conn, message any) error {
+func send(ctx context.Context, ws *wsio.Conn, message any) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	text, err := json.Marshal(message)
@@ -170,7 +172,7 @@ func send(ctx context.Context, ws *websocket.Conn, message any) error {
 	return brokenOff(ws.Write(ctx, websocket.MessageText, text))
 }
 
-func receive(ctx context.Context, ws *websocket.Conn, timeout time.Duration, message any) error {
+func receive(ctx context.Context, ws *wsio.Conn, timeout time.Duration, message any) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	ws.SetReadLimit(maxMessage)

@@ -12,12 +12,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/coder/websocket"
 	"github.com/google/uuid"
 	"github.com/hashicorp/yamux"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/wsio"
 )
 
 // maxStreams bounds what a node can make a relay hold open.
@@ -55,7 +55,7 @@ func (d Dialer) Serve(ctx context.Context, deployment, machine uuid.UUID, connec
 	if _, err := ask(ctx, ws, sign(d.Key, g, machine, Origin(d.Server)), g.silence()); err != nil {
 		return err
 	}
-	link, err := multiplex(ws, yamux.Server, g.silence())
+	link, err := multiplex(ws, atRelay, g.silence())
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (d Dialer) Serve(ctx context.Context, deployment, machine uuid.UUID, connec
 	return d.forward(ctx, link.session)
 }
 
-func ask(ctx context.Context, ws *websocket.Conn, message any, timeout time.Duration) (verdict, error) {
+func ask(ctx context.Context, ws *wsio.Conn, message any, timeout time.Duration) (verdict, error) {
 	var v verdict
 	if err := send(ctx, ws, message); err != nil {
 		return v, err
@@ -112,12 +112,17 @@ func (d Dialer) splice(ctx context.Context, stream net.Conn) {
 
 	// Whichever side ends first ends the other; why is for SSH to say.
 	go func() {
-		_, _ = io.Copy(sshd, stream)
+		pump(sshd, stream)
 		hangUp()
 	}()
 	if _, err := stream.Write([]byte{sshdAnswered}); err == nil {
-		_, _ = io.Copy(stream, sshd)
+		pump(stream, sshd)
 	}
+}
+
+// pump hides the connections' own ways to copy, which would use a smaller buffer.
+func pump(to io.Writer, from io.Reader) {
+	_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, maxFrame))
 }
 
 // Enrollment is a token that has been used, on a connection that is still open.
@@ -146,7 +151,7 @@ func (d Dialer) Enroll(ctx context.Context, token string) (_ *Enrollment, err er
 	if v.Offer == nil {
 		return nil, fmt.Errorf("%s made no offer; check that it is an OwlMux server", d.Server)
 	}
-	link, err := multiplex(ws, yamux.Server, v.Offer.silence())
+	link, err := multiplex(ws, atRelay, v.Offer.silence())
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -22,13 +23,14 @@ import (
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
 	"github.com/owlmux/owlmux/pkg/workspace"
+	"github.com/owlmux/owlmux/pkg/wsio"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
 // Tab is an attachment that speaks the protocol itself, and obeys no page.
 type Tab struct {
 	t       testing.TB
-	ws      *websocket.Conn
+	ws      *wsio.Conn
 	changed chan struct{}
 	// transfers holds each [Transfer] by its number.
 	transfers sync.Map
@@ -75,7 +77,7 @@ func (v *View) Latest(pane string) string {
 // Dial opens a socket and sends nothing.
 func (s *Server) Dial() *Tab {
 	s.t.Helper()
-	ws, _, err := websocket.Dial(context.Background(), s.URL+"/api/v1/attach", nil) //nolint:bodyclose // the library closes it
+	ws, _, err := wsio.Dial(context.Background(), s.URL+"/api/v1/attach", http.DefaultClient) //nolint:bodyclose // the library closes it
 	Check(s.t, err)
 	ws.SetReadLimit(-1)
 	tab := &Tab{t: s.t, ws: ws, changed: make(chan struct{}, 1)}
