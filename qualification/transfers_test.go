@@ -292,8 +292,11 @@ func (s *site) limits(t *testing.T) {
 	d.wantFailed(d.tab.BeginUpload(d.pane, false, transfer.File{Size: -1}).End(), problem.Invalid, "sizes")
 	d.wantFailed(d.tab.BeginDownload(d.pane, strings.Repeat("p", 4097)).End(), problem.TooLarge, "4096 bytes")
 
-	short := d.tab.BeginUpload(d.pane, false, transfer.File{Name: "x", Size: 2}).Send(strings.NewReader("x"))
-	d.wantFailed(short.End(), problem.Invalid, "wrong length")
+	for _, wrong := range []string{"", "yz"} {
+		upload := d.tab.BeginUpload(d.pane, false, transfer.File{Name: "x", Size: 2}).Send(strings.NewReader("x"))
+		upload.Raw(api.FrameChunk, []byte(wrong))
+		d.wantFailed(upload.End(), problem.Invalid, "wrong length")
+	}
 	d.wantNoTrace()
 }
 

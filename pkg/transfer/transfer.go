@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// Chunk is the length of every piece of a file but its last. Any SFTP server takes that much at once.
+	// Chunk is the longest piece of an upload, and the length of a download's but for its last. Any SFTP server takes that much at once.
 	Chunk = 32 << 10
 	// Window is how many chunks may be under way.
 	Window = 64

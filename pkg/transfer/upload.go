@@ -85,7 +85,7 @@ func NewUpload(r UploadRequest) (*Upload, error) {
 
 // Take keeps the next chunk. It never waits.
 func (u *Upload) Take(chunk []byte) error {
-	if len(chunk) > Chunk || u.unwritten.Add(1) > Window {
+	if len(chunk) == 0 || len(chunk) > Chunk || u.unwritten.Add(1) > Window {
 		return errOutOfStep
 	}
 	u.chunks <- chunk
@@ -210,11 +210,13 @@ func (u *Upload) fill(j *job, part *sftp.File, size int64, private bool) error {
 	}
 	writes, ctx := errgroup.WithContext(j.ctx)
 	writes.SetLimit(Window)
-	for offset := int64(0); offset < size && ctx.Err() == nil; offset += Chunk {
+	for next := int64(0); next < size && ctx.Err() == nil; {
 		select {
 		case chunk := <-u.chunks:
+			offset := next
+			next += int64(len(chunk))
 			writes.Go(func() error {
-				if int64(len(chunk)) != min(Chunk, size-offset) {
+				if int64(len(chunk)) > size-offset {
 					return errOutOfStep
 				}
 				if _, err := part.WriteAt(chunk, offset); err != nil {

@@ -1,33 +1,50 @@
-import { MAX_CHUNKS_AHEAD } from "./transfer-frames";
+import { CHUNK_BYTES, MAX_CHUNKS_AHEAD } from "./transfer-frames";
 
 /** How long a key may have to wait behind chunks. With less, the jitter of a radio link would pass for a queue. */
 const QUEUE_MS = 100;
+/** While someone types, keys matter more than the rate. */
+const TYPING_QUEUE_MS = 20;
+const TYPING_LASTS_MS = 10_000;
 /** With only one, the link would idle during its answer. */
 const MIN_CHUNKS_AHEAD = 2;
+const FIRST_CHUNKS_AHEAD = 4;
+const MAX_GROWTH = 4;
 
 /**
- * Keeps enough chunks under way to fill the link, and no more, since keys and output share its queues.
+ * Keeps enough bytes under way to fill the link, and no more, since keys and output share its queues.
  * A round trip beyond the quickest one seen was spent in those queues.
  */
 export class Pacer {
-  private window = MIN_CHUNKS_AHEAD;
+  private window: number;
+  private ahead = 0;
   private quickestMs = Number.POSITIVE_INFINITY;
-  private readonly underWay: { since: number; window: number }[] = [];
+  private readonly underWay: { since: number; length: number; ahead: number }[] = [];
 
-  /** Reports whether one more chunk may start, and if so counts it. */
-  admit(): boolean {
-    if (this.underWay.length >= this.window) return false;
-    this.underWay.push({ since: performance.now(), window: this.window });
-    return true;
+  constructor(private readonly shortestChunk: number) {
+    this.window = FIRST_CHUNKS_AHEAD * shortestChunk;
   }
 
-  arrived(): void {
+  /** Returns the length of a chunk that may start now, or 0, and counts it. */
+  admit(longest: number): number {
+    const length = Math.min(Math.max(Math.floor(this.window / 4), this.shortestChunk), CHUNK_BYTES, longest);
+    if (this.ahead + length > this.window || this.underWay.length === MAX_CHUNKS_AHEAD) return 0;
+    this.ahead += length;
+    this.underWay.push({ since: performance.now(), length, ahead: this.ahead });
+    return length;
+  }
+
+  arrived(typedAt: number): void {
     const chunk = this.underWay.shift();
     if (!chunk) return;
-    const tookMs = performance.now() - chunk.since;
+    this.ahead -= chunk.length;
+    const now = performance.now();
+    // The browser's clock is coarse.
+    const tookMs = Math.max(now - chunk.since, 1);
     this.quickestMs = Math.min(this.quickestMs, tookMs);
-    const wantedMs = this.quickestMs + Math.max(QUEUE_MS, this.quickestMs / 2);
-    const fitting = Math.round(chunk.window * Math.min(2, wantedMs / tookMs));
-    this.window = Math.max(MIN_CHUNKS_AHEAD, Math.min(fitting, MAX_CHUNKS_AHEAD));
+    const queueMs = Math.max(now - typedAt < TYPING_LASTS_MS ? TYPING_QUEUE_MS : QUEUE_MS, this.quickestMs / 2);
+    const growth = Math.min(MAX_GROWTH, (this.quickestMs + queueMs) / tookMs);
+    // A chunk that was in time says only that the link carries at least so much.
+    const fitting = Math.max(chunk.ahead * growth, growth < 1 ? 0 : this.window);
+    this.window = Math.max(fitting, MIN_CHUNKS_AHEAD * this.shortestChunk);
   }
 }

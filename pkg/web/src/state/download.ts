@@ -1,4 +1,5 @@
-import type { TransferFrame } from "../api/transfer-frames";
+import { Pacer } from "../api/pacer";
+import { CHUNK_BYTES, type TransferFrame } from "../api/transfer-frames";
 import { saveFile } from "../ui/save-file";
 import type { Tab } from "./tab";
 import { type Outcome, Transfer } from "./transfer";
@@ -9,6 +10,7 @@ const CHUNKS_PER_BLOB = 256;
 /** Saves a file of the Machine, once all of it has come. A relative path starts at the pane's directory. */
 export class Download extends Transfer {
   readonly direction = "download";
+  protected readonly pacer = new Pacer(CHUNK_BYTES);
   private blobs: Blob[] = [];
   private chunks: BlobPart[] = [];
   private received = 0;
@@ -41,7 +43,7 @@ export class Download extends Transfer {
 
   private ask(): void {
     let chunks = 0;
-    while (this.pacer.admit()) chunks++;
+    while (this.pacer.admit(CHUNK_BYTES) > 0) chunks++;
     if (chunks > 0) this.send("ask", Uint8Array.of(0, 0, 0, chunks));
   }
 }

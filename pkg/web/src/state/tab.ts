@@ -80,6 +80,8 @@ export class Tab implements PaneOwner {
   readonly control = signal<Control | undefined>(undefined);
   /** Something was typed on the latest attachment, so a broken link may have lost the end of it. */
   typed = false;
+  /** Transfers make way for a while after this. */
+  typedAt = Number.NEGATIVE_INFINITY;
   readonly isWriter = computed(() => this.control.value === "yours");
   readonly mayWrite = computed(() => may(this.owner.me.value, "write"));
   /** Keys would be refused, so those that can mean looking elsewhere do. */
@@ -316,6 +318,7 @@ export class Tab implements PaneOwner {
       return false;
     }
     if (!this.claim(pane)) return false;
+    this.typedAt = performance.now();
     this.attachment?.sendInput(kind, this.typeInto(pane), bytes);
     this.predict(pane, utf8.decode(bytes), kind === "keys");
     return true;

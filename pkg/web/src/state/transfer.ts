@@ -1,6 +1,6 @@
 import { effect, signal } from "@preact/signals";
 import { encode, INPUT } from "../api/frames";
-import { Pacer } from "../api/pacer";
+import type { Pacer } from "../api/pacer";
 import { TRANSFER_TAGS, type TransferFrame } from "../api/transfer-frames";
 import type { Tab } from "./tab";
 
@@ -30,7 +30,7 @@ export abstract class Transfer {
   readonly size = signal<number | undefined>(undefined);
   readonly moved = signal(0);
   readonly outcome = signal<Outcome | undefined>(undefined);
-  protected readonly pacer = new Pacer();
+  protected abstract readonly pacer: Pacer;
   /** Nothing more is sent once it has ended or was cancelled. */
   protected stopped = false;
   private drawnAt = 0;
@@ -74,7 +74,7 @@ export abstract class Transfer {
   }
 
   protected progress(bytes: number): void {
-    this.pacer.arrived();
+    this.pacer.arrived(this.tab.typedAt);
     if (performance.now() - this.drawnAt < REDRAW_MS && bytes !== this.size.value) return;
     this.drawnAt = performance.now();
     this.moved.value = bytes;

@@ -1,9 +1,12 @@
+import { Pacer } from "../api/pacer";
 import { CHUNK_BYTES, type TransferFrame } from "../api/transfer-frames";
 import { count } from "../ui/format";
 import type { Tab } from "./tab";
 import { Transfer } from "./transfer";
 
 const READ_BYTES = 32 * CHUNK_BYTES;
+/** 8 ms at 2 Mbit/s. */
+const SHORTEST_CHUNK = 2 << 10;
 
 /** Uploads files for a pane, if the tab may write. Private ones stay out of the pane's directory. */
 export function upload(tab: Tab, pane: string, files: File[], options: { private?: boolean } = {}): void {
@@ -29,6 +32,7 @@ export function chooseAndUpload(tab: Tab, pane: string): void {
 
 class Upload extends Transfer {
   readonly direction = "upload";
+  protected readonly pacer = new Pacer(SHORTEST_CHUNK);
   private detour?: string;
   private onRoom?: () => void;
 
@@ -59,9 +63,11 @@ class Upload extends Transfer {
     for (const file of this.files) {
       for (let start = 0; start < file.size && !this.stopped; start += READ_BYTES) {
         const block = await this.read(file, start);
-        for (let offset = 0; offset < block.length; offset += CHUNK_BYTES) {
-          while (!this.pacer.admit()) await this.room();
-          this.send("chunk", block.subarray(offset, offset + CHUNK_BYTES));
+        for (let offset = 0; offset < block.length; ) {
+          const length = this.pacer.admit(block.length - offset);
+          if (length > 0) this.send("chunk", block.subarray(offset, offset + length));
+          else await this.room();
+          offset += length;
         }
       }
     }
