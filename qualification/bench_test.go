@@ -2,7 +2,6 @@ package qualification
 
 import (
 	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -52,43 +51,5 @@ func BenchmarkTab(b *testing.B) {
 			tab.Paste(pane, text)
 			rig.Eventually(b, "it has arrived", func() bool { return len(received()) == seen+size })
 		})
-	}
-}
-
-// BenchmarkCommands compares the operator's commands with "ssh host tmux ...", to the same tmux.
-func BenchmarkCommands(b *testing.B) {
-	s, machine, tmux := local(b)
-	tmux.NewSession("work", "stty raw -echo; exec cat >/dev/null")
-	tmux.Run("set", "-g", "history-limit", "100000")
-	tmux.WaitFor(tmux.NewSession("log", "seq -f 'line %g of a long build log' 100000; cat"), "100000")
-	overSSH := sshTo(b, tmux)
-
-	const pasteStdin = `load-buffer - \; paste-buffer -d -r -t work`
-	large := strings.Repeat("fifteen letters\n", 100<<10/16)
-	for _, c := range []struct {
-		name, stdin string
-		ours        []string
-		theirs      string
-	}{
-		{"sessions list", "", []string{"sessions", "list", machine}, "list-sessions"},
-		{"pane capture", "", []string{"pane", "capture", machine, "log"}, "capture-pane -p -t log"},
-		{"pane capture of 100,000 rows", "", []string{"pane", "capture", machine, "log", "--history", "100000"}, "capture-pane -p -S - -t log"},
-		{"pane send", "ls\r", []string{"pane", "send", machine, "work"}, "send-keys -t work ls Enter"},
-		{"pane send of 100 KiB", large, []string{"pane", "send", machine, "work"}, pasteStdin},
-		{"pane send of 1000 KiB", strings.Repeat(large, 10), []string{"pane", "send", machine, "work"}, pasteStdin},
-	} {
-		ours := rig.Measure(b, c.name, nil, func() { s.CLI(c.stdin, c.ours...).Succeeds() })
-		theirs := rig.Measure(b, c.name+" by ssh", nil, func() { overSSH(c.stdin, c.theirs) })
-		fmt.Printf("%s: %.1fx as fast as ssh\n", c.name, theirs.Seconds()/ours.Seconds())
-	}
-}
-
-func sshTo(b *testing.B, tmux *rig.Tmux) func(stdin, command string) {
-	sshd := rig.NewSSHD(b)
-	host, options := rig.SSHOptions(b, sshd, sshd.Addr())
-	return func(stdin, command string) {
-		client := exec.Command("ssh", append(options, host, tmux.Binary, "-S", tmux.Socket, command)...)
-		client.Stdin = strings.NewReader(stdin)
-		rig.Must(client.Output())(b)
 	}
 }

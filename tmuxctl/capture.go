@@ -143,7 +143,7 @@ func Resume(t Target, history int) Command[Snapshot] {
 }
 
 // CaptureText returns the pane's rows as plain text, after up to history rows of scrollback.
-func CaptureText(t Target, history int) Command[[]string] {
+func CaptureText(t Where, history int) Command[[]string] {
 	return Command[[]string]{
 		steps: []step{
 			captureStep(t, fmt.Sprintf("-S -%d", history)),
@@ -168,7 +168,7 @@ func flowStep(pane PaneID, state string) step {
 	return stepf("refresh-client -A %s", Quote(pane.String()+":"+state))
 }
 
-func captureStep(t Target, flags string) step {
+func captureStep(t Where, flags string) step {
 	return step{text: "capture-pane -p " + flags + " -t " + t.quoted(), verbatim: true}
 }
 

@@ -12,8 +12,9 @@ import (
 type Command[T any] struct {
 	steps    []step
 	decode   func(reply) (T, error)
-	notifies bool  // tmux tells every control client about it; see Gate
-	invalid  error // bad arguments, reported in place of running
+	notifies bool   // tmux tells every control client about it; see Gate
+	stdin    string // for a step to read, which only a Script can
+	invalid  error  // bad arguments, reported in place of running
 }
 
 // None is the result of a command that only has an effect.

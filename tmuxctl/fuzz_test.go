@@ -110,7 +110,7 @@ func FuzzReplies(f *testing.F) {
 		require("a session", ok, 2+len(session.Windows)+len(session.Panes)+len(session.Clients) <= records)
 		snapshot, ok := resultOf(Capture(Target{}, 5), stdout)
 		require("a snapshot", ok, snapshot.Rows > 0 && len(snapshot.Visible) == snapshot.Rows && (snapshot.Alternate || snapshot.Hidden == nil))
-		tail, ok := resultOf(ReadTail(1, 5), stdout)
+		tail, ok := resultOf(ReadTail(PaneID(1), 5), stdout)
 		require("a tail", ok, len(tail.Rows)+len(tail.Lines)+len(tail.Hidden) <= lines)
 		span, ok := resultOf(CaptureLines(Target{}, Span{Rows: 5}, true), stdout)
 		require("a span", ok, len(span.Text) <= lines)

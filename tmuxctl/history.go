@@ -26,7 +26,7 @@ type Lines struct {
 }
 
 // CaptureLines reads a span. tmux serves nobody else meanwhile, so keep it short where that matters.
-func CaptureLines(t Target, span Span, styled bool) Command[Lines] {
+func CaptureLines(t Where, span Span, styled bool) Command[Lines] {
 	flags := fmt.Sprintf("-J -S -%d", span.Rows)
 	if span.Skip > 0 {
 		flags += fmt.Sprintf(" -E -%d", span.Skip+1)

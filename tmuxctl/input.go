@@ -31,20 +31,21 @@ func LeaveMode(t Target) Command[None] {
 // bracketed if the program asked for that. It leaves no buffer behind. The
 // result is false if the pane is dead, where tmux before 3.4 would crash.
 func Paste(t Target, text string) Command[bool] {
-	return throughBuffer(t, strings.ReplaceAll(withoutPasteEnd(text), "\r\n", "\n"), "-p")
+	return throughBuffer(t, strings.ReplaceAll(withoutPasteEnd(text), "\r\n", "\n"), "-p", false)
 }
 
 // Pour delivers the same bytes as [SendKeys], some twenty times faster, but
 // cannot carry NUL and never copies to synchronized panes. The result is as for [Paste].
+// It runs only as a [Script], whose input is the text: that spares tmux's parser.
 func Pour(t Target, server Server, text string) Command[bool] {
 	if atLeast(server.Version, 3, 7, "") {
 		// It would rewrite control characters otherwise.
-		return throughBuffer(t, text, "-r -S")
+		return throughBuffer(t, text, "-r -S", true)
 	}
-	return throughBuffer(t, text, "-r")
+	return throughBuffer(t, text, "-r", true)
 }
 
-func throughBuffer(t Target, text, flags string) Command[bool] {
+func throughBuffer(t Target, text, flags string, fromStdin bool) Command[bool] {
 	if strings.ContainsRune(text, 0) {
 		return Command[bool]{invalid: invalidError("tmux cannot paste text that holds a NUL byte")}
 	}
@@ -54,18 +55,26 @@ func throughBuffer(t Target, text, flags string) Command[bool] {
 	buffer := "tmuxctl" + newMarker()
 	// if-shell runs even when its target is gone, so the pane's id is checked too.
 	alive := "#{==:#{pane_id}/#{pane_dead}," + t.Pane.String() + "/0}"
+	fill, stdin := stepf("load-buffer -b %s -", buffer), text
+	if !fromStdin {
+		fill, stdin = stepf("set-buffer -b %s -- %s", buffer, Quote(text)), ""
+	}
 	return Command[bool]{
 		notifies: true,
+		stdin:    stdin,
 		steps: append(LeaveMode(t).steps,
 			stepf("display-message -p -t %s %s", t.quoted(), Quote("#{pane_dead}")),
-			stepf("set-buffer -b %s -- %s", buffer, Quote(text)),
+			fill,
 			ifFormat("-t "+t.quoted(), alive,
 				fmt.Sprintf("paste-buffer %s -b %s -t %s", flags, buffer, t.quoted()),
 				printMarker("dead").text),
 			// A paste that tmux refuses would not delete it.
 			stepf("delete-buffer -b %s", buffer),
 		),
-		decode: func(r reply) (bool, error) { return slices.Contains(r.steps[1], "0"), nil },
+		decode: func(r reply) (bool, error) {
+			// A pane can die while the buffer is loaded.
+			return slices.Contains(r.steps[1], "0") && !slices.Contains(r.steps[3], "dead"), nil
+		},
 	}
 }
 

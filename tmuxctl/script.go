@@ -12,6 +12,8 @@ import (
 type Script[T any] struct {
 	// Input goes to that process's standard input.
 	Input string
+	// Argument is set where Input is data. "if-shell -F 1 ARGUMENT" then takes the place of "source-file -".
+	Argument string
 
 	decode  func(reply) (T, error)
 	marker  string
@@ -34,7 +36,9 @@ func (c Command[T]) Script() (Script[T], error) {
 			script.markers++
 		}
 	}
-	script.Input = joinSteps(steps)
+	if script.Input = joinSteps(steps); c.stdin != "" {
+		script.Argument, script.Input = strings.TrimSpace(script.Input), c.stdin
+	}
 	return script, nil
 }
 

@@ -32,13 +32,7 @@ func (v Vitals) Unchanged(earlier Vitals) bool {
 	return v == earlier && earlier.Activity.Before(earlier.Now)
 }
 
-// vitalsSteps list the pane. display-message would run without it, and 3.2a crashes on the time of a missing window.
-func vitalsSteps(pane PaneID) []step {
-	return []step{
-		stepf("list-panes -t %s -f %s -F %s", Quote(pane.String()), Quote("#{==:#{pane_id},"+pane.String()+"}"), formatOf[Vitals]()),
-		readClock,
-	}
-}
+func vitalsSteps(pane Where) []step { return []step{listPane(pane, formatOf[Vitals]()), readClock} }
 
 func decodeVitals(r reply) (Vitals, error) {
 	v, err1 := parseOne[Vitals](r.steps[0])
@@ -66,9 +60,9 @@ type Tail struct {
 func (t Tail) Top() int { return t.History + t.Height - len(t.Rows) }
 
 // ReadTail reads a pane's screen after up to history rows of scrollback, in whichever session it is.
-func ReadTail(pane PaneID, history int) Command[Tail] {
+func ReadTail(pane Where, history int) Command[Tail] {
 	capture := func(flags string) step {
-		s := stepf("capture-pane -p%s -S -%d -t %s", flags, history, Quote(pane.String()))
+		s := stepf("capture-pane -p%s -S -%d -t %s", flags, history, pane.quoted())
 		s.verbatim = true
 		return s
 	}

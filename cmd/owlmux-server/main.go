@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -55,6 +56,7 @@ func main() {
 	parser := kong.Must(&all,
 		kong.Name("owlmux-server"),
 		kong.Description("The tmux sessions of all your machines, in a browser."),
+		kong.IgnoreFields(otherCommands(os.Args[1:])...),
 		kong.PostBuild(nameVariablesApart),
 		kong.DefaultEnvars("OWLMUX"),
 		kong.ShortUsageOnError(),
@@ -70,6 +72,24 @@ func main() {
 		}
 		os.Exit(1)
 	}
+}
+
+// otherCommands names the commands that args do not choose, if they choose one.
+// Building their flags and help would take half of a short command's time.
+func otherCommands(args []string) []string {
+	var others []string
+	var chosen bool
+	for field := range reflect.TypeFor[commands]().Fields() {
+		if _, isCommand := field.Tag.Lookup("cmd"); isCommand && len(args) > 0 && strings.ToLower(field.Name) == args[0] {
+			chosen = true
+		} else if isCommand {
+			others = append(others, field.Name)
+		}
+	}
+	if !chosen {
+		return nil
+	}
+	return []string{`^commands\.(` + strings.Join(others, "|") + `)$`}
 }
 
 // nameVariablesApart puts the command's name into the variable of each flag that is

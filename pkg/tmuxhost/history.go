@@ -22,8 +22,10 @@ func (h *Host) History(ctx context.Context, session Identity, pane tmuxctl.PaneI
 	return lines, err
 }
 
-// Transcript reads all of a pane as plain lines.
-func (h *Host) Transcript(ctx context.Context, pane Pane) ([]string, error) {
-	lines, err := run(ctx, h, existingServer, tmuxctl.CaptureLines(pane.Target, tmuxctl.Span{Rows: tmuxctl.AllRows}, false))
-	return lines.Text, err
+// Transcript finds a pane and reads all of it as plain lines.
+func (h *Host) Transcript(ctx context.Context, name string) (Pane, []string, error) {
+	pane, lines, err := findAndRead(ctx, h, name, func(pane tmuxctl.Where) tmuxctl.Command[tmuxctl.Lines] {
+		return tmuxctl.CaptureLines(pane, tmuxctl.Span{Rows: tmuxctl.AllRows}, false)
+	})
+	return pane, lines.Text, err
 }

@@ -81,10 +81,9 @@ if [ "$near" = "$socket" ]; then [ -w "$socket" ] || exit %[2]d; exit 1; fi
 exit %[3]d`, statusMissing, statusDenied, statusNoSocket)
 
 var (
-	readCommands = tmuxctl.Unaliased("source-file -")
 	// existingServer never starts one.
-	existingServer = "-N " + readCommands
-	anyServer      = tmuxctl.Unaliased(`start-server \; `) + readCommands
+	existingServer = "-N"
+	anyServer      = tmuxctl.Unaliased(`start-server \;`)
 )
 
 // run sends a command through a plain tmux process.
@@ -97,8 +96,12 @@ func run[T any](ctx context.Context, h *Host, mode string, command tmuxctl.Comma
 	if err != nil {
 		return result, err
 	}
-	out, err := h.runShell(ctx, fmt.Sprintf("%s\nprintf %%s %s | %s -u %s && exit\n%s",
-		install.preamble(), target.Quote(script.Input), h.tmux(), mode, diagnose))
+	commands := "source-file -"
+	if script.Argument != "" {
+		commands = "if-shell -F 1 " + target.Quote(script.Argument)
+	}
+	out, err := h.runShell(ctx, fmt.Sprintf("%s\nprintf %%s %s | %s -u %s %s && exit\n%s",
+		install.preamble(), target.Quote(script.Input), h.tmux(), mode, tmuxctl.Unaliased(commands), diagnose))
 	if err != nil {
 		return result, err
 	}

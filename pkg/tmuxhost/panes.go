@@ -34,13 +34,46 @@ func (h *Host) Find(ctx context.Context, name string) (Pane, error) {
 	if err != nil {
 		return Pane{}, err
 	}
-	var found tmuxctl.Session
+	found, err := resolve(name, state, func(id tmuxctl.PaneID) (tmuxctl.Session, error) {
+		return run(ctx, h, existingServer, tmuxctl.Locate(id))
+	})
+	return install.pane(state.Server, found), err
+}
+
+func resolve(name string, state tmuxctl.ServerState, locate func(tmuxctl.PaneID) (tmuxctl.Session, error)) (tmuxctl.Session, error) {
 	if id := tmuxctl.PaneID(0); id.UnmarshalText([]byte(strings.TrimSpace(name))) == nil {
-		found, err = run(ctx, h, existingServer, tmuxctl.Locate(id))
-	} else {
-		found, err = called(name, state.Sessions, func(s tmuxctl.Session) (string, tmuxctl.SessionID) { return s.Name, s.ID })
+		return locate(id)
 	}
-	return Pane{tmuxctl.Target{Session: found.ID, Pane: found.Pane}, install.name(state.Server), state.Server, found.Dead, found.Synchronized}, err
+	return called(name, state.Sessions, func(s tmuxctl.Session) (string, tmuxctl.SessionID) { return s.Name, s.ID })
+}
+
+func (i *installation) pane(server tmuxctl.Server, found tmuxctl.Session) Pane {
+	return Pane{tmuxctl.Target{Session: found.ID, Pane: found.Pane}, i.name(server), server, found.Dead, found.Synchronized}
+}
+
+// findAndRead is [Host.Find] and then a reading of that pane. It first tries both in one tmux process,
+// and keeps the result only if Find would have given the same pane. Find also explains tmux's refusals.
+func findAndRead[T any](ctx context.Context, h *Host, name string, read func(tmuxctl.Where) tmuxctl.Command[T]) (pane Pane, reading T, err error) {
+	install, err := h.installed(ctx)
+	if err != nil {
+		return pane, reading, err
+	}
+	if guess, possible := tmuxctl.Guess(strings.TrimSpace(name)); possible {
+		seen, err := run(ctx, h, existingServer, tmuxctl.Sight(guess, read))
+		if err != nil && !problem.Is(err, problem.NotFound) && !problem.Is(err, problem.TmuxFailed) {
+			return pane, reading, err
+		}
+		if err == nil && install.expects(seen.Version) && tmuxctl.Supports(seen.Version) {
+			found, err := resolve(name, seen.ServerState, func(tmuxctl.PaneID) (tmuxctl.Session, error) { return seen.Found, nil })
+			if err == nil && found.Pane == seen.Found.Pane {
+				return install.pane(seen.Server, found), seen.Reading, nil
+			}
+		}
+	}
+	if pane, err = h.Find(ctx, name); err == nil {
+		reading, err = run(ctx, h, existingServer, read(pane.Target))
+	}
+	return pane, reading, err
 }
 
 // Called picks a session from a list by its exact name or its id.
@@ -61,9 +94,9 @@ func called[S any](name string, sessions []S, describe func(S) (string, tmuxctl.
 	return none, problem.New(problem.NotFound, "No session is named %.300q. Use a name from `sessions list`, or a pane id such as %%3.", name)
 }
 
-// Capture returns a pane's text, after up to history rows of scrollback.
-func (h *Host) Capture(ctx context.Context, pane Pane, history int) ([]string, error) {
-	return run(ctx, h, existingServer, tmuxctl.CaptureText(pane.Target, history))
+// Capture finds a pane and returns its text, after up to history rows of scrollback.
+func (h *Host) Capture(ctx context.Context, name string, history int) (Pane, []string, error) {
+	return findAndRead(ctx, h, name, func(pane tmuxctl.Where) tmuxctl.Command[[]string] { return tmuxctl.CaptureText(pane, history) })
 }
 
 // Send types keys into a pane, and returns once tmux has taken them.

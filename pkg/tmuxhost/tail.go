@@ -14,6 +14,15 @@ func (h *Host) Vitals(ctx context.Context, pane tmuxctl.PaneID) (tmuxctl.Vitals,
 	return run(ctx, h, existingServer, tmuxctl.ReadVitals(pane))
 }
 
+// FindTail is [Host.Find] with the pane's [Host.Tail].
+func (h *Host) FindTail(ctx context.Context, name string, history int) (Pane, tmuxctl.Tail, error) {
+	pane, tail, err := findAndRead(ctx, h, name, func(pane tmuxctl.Where) tmuxctl.Command[tmuxctl.Tail] { return tmuxctl.ReadTail(pane, history) })
+	if err == nil && (tail.PID != pane.run.PID || !tail.Started.Equal(pane.run.Started)) {
+		err = errPaneReplaced
+	}
+	return pane, tail, err
+}
+
 // Tail reads the end of a pane, if server still names the run of tmux. Once the pane is gone, the problem is NotFound.
 func (h *Host) Tail(ctx context.Context, server string, pane tmuxctl.PaneID, history int) (tmuxctl.Tail, error) {
 	install, err := h.installed(ctx)

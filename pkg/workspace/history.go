@@ -34,11 +34,7 @@ func (m *Machine) History(ctx context.Context, session tmuxhost.Identity, pane t
 // Transcript is [Machine.Capture] for the whole history, with wrapped lines joined.
 func (m *Machine) Transcript(ctx context.Context, name string) (Capture, error) {
 	return working(m, func() (Capture, error) {
-		target, err := m.host.Find(ctx, name)
-		if err != nil {
-			return Capture{}, err
-		}
-		lines, err := m.host.Transcript(ctx, target)
+		target, lines, err := m.host.Transcript(ctx, name)
 		for i, line := range lines {
 			lines[i] = strings.TrimRight(line, " ")
 		}

@@ -113,11 +113,7 @@ func (m *Machine) Capture(ctx context.Context, name string, history int) (Captur
 		if history < 0 || history > maxHistory {
 			return Capture{}, problem.New(problem.Invalid, "Ask for 0 to %d rows of history.", maxHistory)
 		}
-		target, err := m.host.Find(ctx, name)
-		if err != nil {
-			return Capture{}, err
-		}
-		rows, err := m.host.Capture(ctx, target, history)
+		target, rows, err := m.host.Capture(ctx, name, history)
 		return Capture{target.Pane, strings.Join(rows, "\n") + "\n"}, err
 	})
 }

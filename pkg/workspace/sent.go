@@ -11,8 +11,12 @@ import (
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
-// maxSent is how many panes' last sends are remembered.
-const maxSent = 1024
+const (
+	// maxSent is how many panes' last sends are remembered.
+	maxSent = 1024
+	// aimHolds is less than another look would take.
+	aimHolds = 2 * time.Millisecond
+)
 
 var errNothingSent = problem.New(problem.Conflict,
 	"No `pane send` to this pane is remembered: there was none, or the Machine has reconnected since. Wait without --since-send, which searches all its text.")
@@ -29,11 +33,26 @@ type sent struct {
 	place lookout.Place
 }
 
-// noteSend comes just before the keys.
-func (m *Machine) noteSend(ctx context.Context, target tmuxhost.Pane) error {
-	tail, err := m.host.Tail(ctx, target.Server, target.Pane, lookout.AnchorRows)
-	if err != nil {
-		return err
+// aimed is a pane that a send has found, and its end at that time.
+type aimed struct {
+	tmuxhost.Pane
+	tail tmuxctl.Tail
+	at   time.Time
+}
+
+func (m *Machine) aim(ctx context.Context, name string) (aimed, error) {
+	pane, tail, err := m.host.FindTail(ctx, name, lookout.AnchorRows)
+	return aimed{pane, tail, time.Now()}, err
+}
+
+// noteSend comes just before the keys. If they had to wait for their turn, it looks
+// again, which also finds out that tmux has restarted.
+func (m *Machine) noteSend(ctx context.Context, found aimed) (err error) {
+	target, tail := found.Pane, found.tail
+	if time.Since(found.at) > aimHolds {
+		if tail, err = m.host.Tail(ctx, target.Server, target.Pane, lookout.AnchorRows); err != nil {
+			return err
+		}
 	}
 	m.attention.Sent(target.Server, target.Pane, time.Now())
 	latest := sent{paneKey{target.Server, target.Pane}, lookout.End(tail)}

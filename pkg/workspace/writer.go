@@ -130,7 +130,7 @@ func (m *Machine) Send(ctx context.Context, name string, keys []byte, takeOver b
 }
 
 func (m *Machine) send(ctx context.Context, name string, keys []byte, takeOver bool) error {
-	target, err := m.host.Find(ctx, name)
+	target, err := m.aim(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (m *Machine) send(ctx context.Context, name string, keys []byte, takeOver b
 		if err := m.noteSend(ctx, target); err != nil {
 			return err
 		}
-		return m.host.Send(ctx, target, keys)
+		return m.host.Send(ctx, target.Pane, keys)
 	})
 }
 

@@ -1,0 +1,63 @@
+package tmuxctl
+
+import (
+	"errors"
+	"strings"
+	"unicode"
+)
+
+// Where leads tmux to a pane: a [Target], a [PaneID] or a [Guess].
+type Where interface {
+	quoted() string
+	// only is a filter that picks the pane from its window's.
+	only() string
+}
+
+func (id PaneID) quoted() string { return Quote(id.String()) }
+func (id PaneID) only() string   { return Quote("#{==:#{pane_id}," + id.String() + "}") }
+func (t Target) only() string    { return t.Pane.only() }
+
+type activePane string
+
+func (session activePane) quoted() string { return Quote("=" + string(session) + ":") }
+func (activePane) only() string           { return Quote("#{pane_active}") }
+
+// Guess leaves it to tmux to find a pane's id, or the active pane of a session's name or
+// id. tmux has rules of its own for that, so it is only for reading, in a [Sighting].
+func Guess(name string) (_ Where, possible bool) {
+	if id := PaneID(0); id.UnmarshalText([]byte(name)) == nil {
+		return id, true
+	}
+	return activePane(name), name != "" && !strings.ContainsAny(name, ":.") && !strings.ContainsFunc(name, unicode.IsControl)
+}
+
+// Sighting is a reading of a pane, with all that is needed to check which pane that was.
+type Sighting[T any] struct {
+	ServerState
+	// Found is as from [Locate].
+	Found   Session
+	Reading T
+}
+
+// Sight runs a [Survey] and a command that reads a pane, in one round trip.
+func Sight[T any](where Where, read func(Where) Command[T]) Command[Sighting[T]] {
+	survey, reading := Survey(), read(where)
+	first := len(survey.steps)
+	return Command[Sighting[T]]{
+		invalid: reading.invalid,
+		steps:   append(append(survey.steps, reading.steps...), listPane(where, formatOf[Session]())),
+		decode: func(r reply) (s Sighting[T], _ error) {
+			var errs [3]error
+			last := len(r.steps) - 1
+			s.ServerState, errs[0] = survey.decode(r)
+			s.Reading, errs[1] = reading.decode(reply{r.steps[first:last], r.interrupted})
+			s.Found, errs[2] = parseOne[Session](r.steps[last])
+			return s, errors.Join(errs[:]...)
+		},
+	}
+}
+
+// listPane fails without its pane. display-message would run on, and 3.2a crashes on the time of a missing window.
+func listPane(where Where, format string) step {
+	return stepf("list-panes -t %s -f %s -F %s", where.quoted(), where.only(), format)
+}
