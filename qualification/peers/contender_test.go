@@ -31,12 +31,29 @@ const (
 
 var everyTerminal = []string{owlMux, ttydSSH, ttydLocal, zellijWeb}
 
+func isMain(name string) bool { return name == owlMux || name == ttydSSH }
+
 // A contender serves a shell to a browser.
 type contender interface {
 	// address is where its page is served.
 	address() string
 	// open leads a blank page to the shell, by way of url, and leaves it ready for typing.
 	open(p *browser.Page, url string)
+}
+
+// A sharer shows tmux, to many at once.
+type sharer interface {
+	// leave takes the page off the session. One key or click of choose brings it back.
+	leave(p *browser.Page) (choose func())
+	// watch adds a viewer that speaks the protocol itself. Its await returns once it has been sent text.
+	watch(url string) viewer
+	// pid is the process that browsers talk to.
+	pid() int
+}
+
+type viewer struct {
+	await func(text string)
+	close func()
 }
 
 // route is how far the server is from the browser, and from the Machine.
@@ -53,6 +70,7 @@ var (
 	loopback      = route{name: "loopback"}
 	narrowBrowser = route{name: "browser on 2 Mbit", browser: narrow}
 	narrowMachine = route{name: "Machine on 2 Mbit", machine: narrow}
+	counted       = route{counted: true}
 )
 
 func (r route) link(b *testing.B, address string, distance rig.Distance) *rig.Link {
@@ -107,3 +125,5 @@ func startHosts(b *testing.B, r route, names ...string) (hosts []*host) {
 }
 
 func (h *host) url() string { return "http://" + h.browserLink.Addr }
+
+func (h *host) sharer() sharer { return h.contender.(sharer) }

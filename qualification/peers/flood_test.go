@@ -34,10 +34,10 @@ func BenchmarkCat(b *testing.B) {
 		{"CJK", "cat of a CJK 10 MB log", "cat " + writeLog(b, cjk, 10e6)},
 	} {
 		b.Run(work.name, func(b *testing.B) {
-			r := &row{title: work.title, unit: "ms", limit: 10 * time.Second}
+			r := &row{title: work.title, unit: "ms", limit: 8 * time.Second}
 			for range runs {
 				for _, s := range everySeat {
-					if !r.lost(s.name) {
+					if !r.spared(s.name) {
 						r.add(s.name, s.timeUntil(s.prepare(work.command), r.limit, func() { s.page.Type("\n") }))
 						s.settle()
 					}
@@ -60,7 +60,7 @@ func BenchmarkInterrupt(b *testing.B) {
 				r := &row{title: fmt.Sprintf("Ctrl-C %s, %s, worst", when, route.name), unit: "ms", limit: 15 * time.Second, worst: true}
 				for i := range trials {
 					for _, s := range seats {
-						if r.lost(s.name) || s.name != owlMux && i%peerEvery != peerEvery/2 {
+						if r.spared(s.name) || s.name != owlMux && i%peerEvery != peerEvery/2 {
 							continue
 						}
 						s.expect(false, "", s.prepare(flood))

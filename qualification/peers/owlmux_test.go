@@ -7,10 +7,9 @@ import (
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
-type owlmux struct {
-	entrance *rig.Server
-	machine  *rig.Machine
-}
+const machineName, firstPane = "box", "%0"
+
+type owlmux struct{ entrance *rig.Server }
 
 // startOwlMux with hop has the browser enter at a node that does not own the Machine.
 func startOwlMux(b *testing.B, tmux *rig.Tmux, r route, hop bool) (*owlmux, *rig.Link) {
@@ -23,10 +22,10 @@ func startOwlMux(b *testing.B, tmux *rig.Tmux, r route, hop bool) (*owlmux, *rig
 		owner = rig.NewServer(b, "--log-level", "info")
 		entrance = owner
 	}
-	machine, link := owner.AddMachine("box", tmux), r.link(b, owner.API.URL.Host, r.machine)
+	machine, link := owner.AddMachine(machineName, tmux), r.link(b, owner.API.URL.Host, r.machine)
 	machine.ServerURL = "http://" + link.Addr
 	machine.Connect()
-	return &owlmux{entrance, machine}, link
+	return &owlmux{entrance}, link
 }
 
 func (o *owlmux) address() string { return o.entrance.API.URL.Host }
@@ -37,3 +36,18 @@ func (o *owlmux) open(p *browser.Page, url string) {
 	p.OpenSession(session)
 	p.TakeControl()
 }
+
+func (o *owlmux) leave(p *browser.Page) (choose func()) {
+	p.Click("Close " + session)
+	p.WaitFor("button", session)
+	return func() { p.Click(session) }
+}
+
+func (o *owlmux) watch(url string) viewer {
+	far := *o.entrance
+	far.URL = url
+	tab := far.Attach(machineName, session)
+	return viewer{await: func(text string) { tab.WaitText(firstPane, text) }, close: tab.Close}
+}
+
+func (o *owlmux) pid() int { return o.entrance.PID() }

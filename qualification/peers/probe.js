@@ -8,7 +8,7 @@ window.probe = {
     return Array.from({ length: rows }, (_, y) => line(y)).join("\n");
   },
 
-  // The nth key or click from now starts the nth clock, which stops once the screen holds the nth text.
+  // The nth key or click from now starts the nth clock, which stops once the screen holds the nth text or a later one.
   // With `predicted`, a prediction of the text's last character stops it too.
   expect(texts, predicted) {
     const starts = [];
@@ -28,7 +28,8 @@ window.probe = {
       if (times.length === starts.length) return;
       const screen = this.screen();
       const shows = (text) => screen.includes(text) || predictions().endsWith(text.at(-1));
-      while (times.length < starts.length && shows(texts[times.length])) {
+      const last = starts.findLastIndex((_, i) => i >= times.length && shows(texts[i]));
+      while (times.length <= last) {
         const { made, handled } = starts[times.length];
         if (times.push({ queued: handled - made, took: now - handled }) === texts.length) finish();
       }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"text/tabwriter"
 	"time"
+
+	"github.com/owlmux/owlmux/qualification/rig"
 )
 
 const runs = 5
@@ -19,13 +21,15 @@ type row struct {
 	// limit is what an infinite sample outlasted.
 	limit time.Duration
 	// worst judges by the worst sample, in place of the median.
-	worst   bool
+	worst bool
+	// detail keeps it out of the plot.
+	detail  bool
 	names   []string
 	samples map[string][]float64
 }
 
-// finished holds the rows so far, for the plot.
-var finished []*row
+// plotted gathers rows across benchmarks.
+var plotted []*row
 
 func (r *row) add(name string, sample float64) {
 	if r.samples == nil {
@@ -37,8 +41,18 @@ func (r *row) add(name string, sample float64) {
 	r.samples[name] = append(r.samples[name], sample)
 }
 
-// lost reports whether a contender has outlasted the limit, after which it is spared further runs.
+// lost reports whether a contender has outlasted the limit.
 func (r *row) lost(name string) bool { return slices.Contains(r.samples[name], math.Inf(1)) }
+
+// spared reports whether a contender skips further runs: it has lost, or is a
+// lesser peer whose runs add up to the limit.
+func (r *row) spared(name string) bool {
+	var spent float64
+	for _, sample := range r.samples[name] {
+		spent += sample
+	}
+	return r.lost(name) || !isMain(name) && spent > float64(r.limit.Milliseconds())
+}
 
 func quantile(samples []float64, q float64) float64 {
 	return slices.Sorted(slices.Values(samples))[max(0, int(math.Ceil(q*float64(len(samples))))-1)]
@@ -73,23 +87,33 @@ func (r *row) format(sample float64) string {
 		return fmt.Sprintf("over %g s", r.limit.Seconds())
 	case r.unit == "ms" && sample >= 1000:
 		return digits(sample/1000) + " s"
+	case r.unit == "KiB" && sample >= 1024:
+		return digits(sample/1024) + " MiB"
 	}
 	return digits(sample) + " " + r.unit
 }
 
-// ratio is OwlMux's figure over a contender's, in words.
-func (r *row) ratio(name string) string {
-	if name == owlMux || r.samples[owlMux] == nil || r.lost(owlMux) && r.lost(name) {
+// ratio is a contender's figure over OwlMux's, which is only a bound if one of them lost.
+func (r *row) ratio(name string) (ratio float64, bound, ok bool) {
+	if name == owlMux || r.samples[name] == nil || r.samples[owlMux] == nil || r.lost(owlMux) && r.lost(name) {
+		return 0, false, false
+	}
+	return r.bounded(r.figure(name)) / r.bounded(r.figure(owlMux)), r.lost(owlMux) || r.lost(name), true
+}
+
+func (r *row) verdict(name string) string {
+	ratio, bound, ok := r.ratio(name)
+	if !ok {
 		return ""
 	}
-	ratio, over := r.bounded(r.figure(owlMux))/r.bounded(r.figure(name)), ""
-	if r.lost(owlMux) || r.lost(name) {
-		over = "over "
+	verdict := digits(ratio) + "x better"
+	if ratio < 1 {
+		verdict = digits(1/ratio) + "x worse"
 	}
-	if ratio > 1 {
-		return fmt.Sprintf("OwlMux %s%sx worse", over, digits(ratio))
+	if bound {
+		verdict = "over " + verdict
 	}
-	return fmt.Sprintf("OwlMux %s%sx better", over, digits(1/ratio))
+	return "OwlMux " + verdict
 }
 
 func (r *row) print() {
@@ -98,20 +122,34 @@ func (r *row) print() {
 	for _, name := range r.names {
 		samples := r.samples[name]
 		fmt.Fprintf(table, "  %-14s\tmedian %s\t%s to %s\tn=%d\t%s\n", name, r.format(quantile(samples, 0.5)),
-			r.format(slices.Min(samples)), r.format(slices.Max(samples)), len(samples), r.ratio(name))
+			r.format(slices.Min(samples)), r.format(slices.Max(samples)), len(samples), r.verdict(name))
 	}
 	_ = table.Flush()
 }
 
-// report prints rows, and adds them to the plot. It ends a benchmark, whose runs
-// are its own: -benchtime only turns the empty loop that keeps it from running again.
+// report publishes rows, and ends a benchmark that has none below it.
 func report(b *testing.B, rows ...*row) {
+	publish(b, rows...)
+	runOnce(b)
+}
+
+// publish prints rows, and adds them to the plot.
+func publish(b *testing.B, rows ...*row) {
 	for _, r := range rows {
 		if len(r.names) > 0 {
 			r.print()
-			finished = append(finished, r)
+			if !r.detail {
+				plotted = append(plotted, r)
+			}
 		}
 	}
+	if path := os.Getenv("OWLMUX_BENCH_PLOT"); path != "" {
+		rig.Check(b, writePlot(path, plotted))
+	}
+}
+
+// runOnce ends a benchmark whose runs are its own. Without a loop, -benchtime would run it again.
+func runOnce(b *testing.B) {
 	for b.Loop() {
 	}
 	b.ReportMetric(0, "ns/op")

@@ -1,16 +1,23 @@
 package peers
 
 import (
+	"bytes"
+	"fmt"
 	"os/exec"
 	"regexp"
 	"slices"
+	"sync"
 	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+	"github.com/coder/websocket"
 
 	"github.com/owlmux/owlmux/qualification/browser"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
 type ttyd struct {
+	b       *testing.B
 	process *rig.Process
 	port    string
 }
@@ -34,7 +41,7 @@ func startTtyd(b *testing.B, command []string) *ttyd {
 	options := []string{"--interface", "127.0.0.1", "--port", "0", "--writable", "-t", "rendererType=dom"}
 	process := rig.Start(b, nil, program(b, "ttyd"), append(options, command...)...)
 	process.WaitFor("Listening on port")
-	return &ttyd{process, ttydPort.FindStringSubmatch(process.Output())[1]}
+	return &ttyd{b, process, ttydPort.FindStringSubmatch(process.Output())[1]}
 }
 
 func startTtydOverSSH(b *testing.B, tmux *rig.Tmux, r route) (*ttyd, *rig.Link) {
@@ -47,3 +54,45 @@ func startTtydOverSSH(b *testing.B, tmux *rig.Tmux, r route) (*ttyd, *rig.Link) 
 func (t *ttyd) address() string { return "127.0.0.1:" + t.port }
 
 func (t *ttyd) open(p *browser.Page, url string) { p.Navigate(url) }
+
+// leave detaches. The page then offers to reconnect, which spares ttyd a page load.
+func (t *ttyd) leave(p *browser.Page) (choose func()) {
+	p.Press('b', kb.ModifierCtrl)
+	p.Type("d")
+	p.WaitText("to Reconnect")
+	return func() { p.Type("\n") }
+}
+
+// watch asks for the compression that Chromium does.
+func (t *ttyd) watch(url string) viewer {
+	ctx, options := t.b.Context(), websocket.DialOptions{Subprotocols: []string{"tty"}, CompressionMode: websocket.CompressionContextTakeover}
+	ws, _, err := websocket.Dial(ctx, url+"/ws", &options) //nolint:bodyclose // the library closes it
+	rig.Check(t.b, err)
+	ws.SetReadLimit(-1)
+	rig.Check(t.b, ws.Write(ctx, websocket.MessageBinary, fmt.Appendf(nil, `{"columns":%d,"rows":%d}`, cols, rows)))
+
+	const twoScreens = 2 * cols * rows
+	var mu sync.Mutex
+	var latest []byte
+	go func() {
+		for _, frame, err := ws.Read(ctx); err == nil; _, frame, err = ws.Read(ctx) {
+			if output, ok := bytes.CutPrefix(frame, []byte("0")); ok {
+				mu.Lock()
+				latest = append(latest[max(0, len(latest)-twoScreens):], output...)
+				mu.Unlock()
+			}
+		}
+	}()
+	v := viewer{close: func() { _ = ws.CloseNow() }, await: func(text string) {
+		rig.Eventually(t.b, "ttyd has sent "+text, func() bool {
+			mu.Lock()
+			defer mu.Unlock()
+			return bytes.Contains(latest, []byte(text))
+		})
+	}}
+	t.b.Cleanup(v.close)
+	v.await("$")
+	return v
+}
+
+func (t *ttyd) pid() int { return t.process.PID() }
