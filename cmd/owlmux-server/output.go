@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,7 +31,9 @@ func printList[T any](o output, items []T, header string, row func(T) []any) err
 	if o.JSON {
 		return printJSON(items)
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	// The table writes each cell, and its padding, apart.
+	out := bufio.NewWriter(os.Stdout)
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	_, _ = fmt.Fprintln(table, header)
 	for _, item := range items {
 		var cells []string
@@ -39,7 +42,7 @@ func printList[T any](o output, items []T, header string, row func(T) []any) err
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return table.Flush()
+	return errors.Join(table.Flush(), out.Flush())
 }
 
 // printOne prints an item as JSON, or as a table of one row.

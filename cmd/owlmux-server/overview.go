@@ -21,6 +21,7 @@ const machinesAtOnce = 16
 
 type overviewCommand struct {
 	Machines []string `arg:"" optional:"" name:"machine" help:"The Machines. Without any, all but the disabled and the proxy-only."`
+	Limit    uint16   `apart:"" default:"200" help:"The most Machines to read when none is named, online ones first. Each takes an SSH login. 0 is all."`
 	connection
 	output
 }
@@ -39,11 +40,7 @@ func (c overviewCommand) Run(ctx context.Context, client api.Client) error {
 		if err != nil {
 			return err
 		}
-		for _, machine := range machines {
-			if machine.State != catalog.Disabled && !machine.ProxyOnly {
-				names = append(names, machine.Name)
-			}
-		}
+		names = c.choose(machines)
 	}
 	overviews := make([]machineOverview, len(names))
 	var asking errgroup.Group
@@ -61,6 +58,28 @@ func (c overviewCommand) Run(ctx context.Context, client api.Client) error {
 		return printJSON(overviews)
 	}
 	return printOverviews(overviews)
+}
+
+// choose keeps the order of the list.
+func (c overviewCommand) choose(machines []catalog.Machine) (names []string) {
+	machines = slices.DeleteFunc(machines, func(m catalog.Machine) bool { return m.State == catalog.Disabled || m.ProxyOnly })
+	limit, online := len(machines), 0
+	if c.Limit > 0 && int(c.Limit) < limit {
+		limit = int(c.Limit)
+		fmt.Fprintf(os.Stderr, "owlmux-server: This is %d of %d Machines. Name the ones that you want, or raise --limit.\n", limit, len(machines))
+	}
+	for _, m := range machines {
+		if m.Online {
+			online++
+		}
+	}
+	room := map[bool]int{true: limit, false: limit - online}
+	for _, m := range machines {
+		if room[m.Online]--; room[m.Online] >= 0 {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 // askOverview fails on a Machine's problem only if the user named that Machine.

@@ -5,11 +5,14 @@ package access
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
 )
@@ -160,6 +163,22 @@ func (c Caller) May(action Action, t Target) bool { return Decide(c, action, t) 
 // Oversees reports whether c may see and end what a key has open on, or has shared of, a target.
 func (c Caller) Oversees(key uuid.UUID, t Target) bool {
 	return c.Key == key && c.May(Read, t) || c.May(Manage, t)
+}
+
+// Scope is the Machines in c's scope, or nil for all.
+func (c Caller) Scope() []uuid.UUID {
+	if c.AllMachines {
+		return nil
+	}
+	return slices.AppendSeq([]uuid.UUID{}, maps.Keys(c.Machines))
+}
+
+// Overseen narrows a query to what [Caller.Oversees] may allow.
+func (c Caller) Overseen() attachments.Filter {
+	if c.Role == Admin {
+		return attachments.Filter{Machines: c.Scope()}
+	}
+	return attachments.Filter{Machines: c.Scope(), Key: &c.Key}
 }
 
 // Within is c with no Machine in scope but this one, if it was. That is all its owner need know.

@@ -63,11 +63,12 @@ func (l Link) entry(action string) audit.Entry {
 func (s *Store) Links(ctx context.Context, c Caller) ([]Link, error) { return s.links(ctx, c, nil) }
 
 func (s *Store) links(ctx context.Context, c Caller, only *uuid.UUID) ([]Link, error) {
-	rows, _ := s.pool.Query(ctx, `
-		SELECT t.id, k.id, k.name, t.name, m.id, m.name, t.session, t.server, t.session_name, t.created_at, t.expires_at,
-		       (SELECT count(*) FROM attachments WHERE ticket_id = t.id)
-		FROM tickets t JOIN keys k ON k.id = t.key_id JOIN machines m ON m.id = t.machine_id
-		WHERE t.expires_at > now() AND t.id = coalesce($1, t.id) ORDER BY t.created_at DESC`, only)
+	filter := c.Overseen()
+	filter.ID = only
+	rows := filter.Query(ctx, s.pool, `
+		SELECT a.id, k.id, k.name, a.name, m.id, m.name, a.session, a.server, a.session_name, a.created_at, a.expires_at,
+		       (SELECT count(*) FROM attachments WHERE ticket_id = a.id)
+		FROM tickets a JOIN keys k ON k.id = a.key_id JOIN machines m ON m.id = a.machine_id AND a.expires_at > now()`, `a.created_at DESC`)
 	links, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Link])
 	return slices.DeleteFunc(links, func(l Link) bool { return !c.Oversees(l.KeyID, On(l.Machine)) }), err
 }

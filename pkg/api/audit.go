@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -12,9 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
-	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/problem"
 )
@@ -50,9 +46,7 @@ func (s *Server) auditEntries(ctx context.Context, c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !c.Caller.May(access.Administer, access.Target{}) {
-		filter.Scope = slices.AppendSeq([]uuid.UUID{}, maps.Keys(c.Caller.Machines))
-	}
+	filter.Scope = c.Caller.Scope()
 	return s.Audit.List(ctx, filter)
 }
 

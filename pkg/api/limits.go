@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -20,24 +22,24 @@ func setLimits(ctx context.Context, c call) (any, error) {
 	return c.fleet.Book.SetLimits(ctx, c.by(), change)
 }
 
-func (c call) overseen(ctx context.Context) ([]attachments.Attachment, error) {
-	all, err := c.fleet.Book.List(ctx)
+func (c call) overseen(ctx context.Context, only *uuid.UUID) ([]attachments.Attachment, error) {
+	filter := c.Caller.Overseen()
+	filter.ID = only
+	all, err := c.fleet.Book.List(ctx, filter)
 	return slices.DeleteFunc(all, func(a attachments.Attachment) bool { return !c.Caller.Oversees(a.Key, access.On(a.MachineID)) }), err
 }
 
-func openAttachments(ctx context.Context, c call) (any, error) { return c.overseen(ctx) }
+func openAttachments(ctx context.Context, c call) (any, error) { return c.overseen(ctx, nil) }
 
 func dismiss(ctx context.Context, c call) (any, error) {
-	open, err := c.overseen(ctx)
+	open, err := c.overseen(ctx, new(c.targetID()))
 	if err != nil {
 		return nil, err
 	}
-	id := c.targetID()
-	i := slices.IndexFunc(open, func(a attachments.Attachment) bool { return a.ID == id })
-	if i < 0 {
+	if len(open) == 0 {
 		return nil, problem.New(problem.NotFound, "No such attachment is open. `owlmux-server attachments list` shows their ids.")
 	}
-	revoked, err := c.fleet.Book.Dismiss(ctx, c.by(), open[i])
+	revoked, err := c.fleet.Book.Dismiss(ctx, c.by(), open[0])
 	return c.confirm(ctx, revoked, err)
 }
 

@@ -18,7 +18,7 @@ type Rebinding struct {
 }
 
 func machines(ctx context.Context, c call) (any, error) {
-	all, err := c.fleet.Catalog.Machines(ctx)
+	all, err := c.fleet.Catalog.Machines(ctx, c.Caller.Scope())
 	return slices.DeleteFunc(all, func(m catalog.Machine) bool { return !c.Caller.May(access.Read, access.On(m.ID)) }), err
 }
 

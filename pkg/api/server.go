@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
@@ -89,7 +90,10 @@ func (s *Server) routes() map[string]http.Handler {
 		routes["GET /api/v1/"+name] = s.attach(name)
 	}
 	for pattern, e := range s.endpoints() {
-		routes[pattern] = gzhttp.GzipHandler(s.serve(pattern, e))
+		// Only a change's reply can hold a secret, of which its compressed length would tell.
+		if routes[pattern] = s.serve(pattern, e); strings.HasPrefix(pattern, http.MethodGet) {
+			routes[pattern] = gzhttp.GzipHandler(routes[pattern])
+		}
 	}
 	return routes
 }

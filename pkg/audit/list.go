@@ -70,7 +70,13 @@ func (l *Log) List(ctx context.Context, f Filter) ([]Logged, error) {
 		}
 	}
 	// Only the conditions that are asked for go into the query, so that each can use its index.
-	conditions := []string{"true"}
+	conditions, order := []string{"true"}, `id DESC`
+	before := `id < @before`
+	if !f.Until.IsZero() {
+		// By id, all that is newer would be read first. The two orders differ only among entries written at once, or after the clock was set back.
+		order = `time DESC, id DESC`
+		before = `(time, id) < ((SELECT time FROM audit WHERE id <= @before ORDER BY id DESC LIMIT 1), @before)`
+	}
 	for condition, wanted := range map[string]bool{
 		`lower(actor) = lower(@actor)`:                                                f.Actor != "",
 		`action = lower(@action)`:                                                     strings.Contains(f.Action, "."),
@@ -78,7 +84,7 @@ func (l *Log) List(ctx context.Context, f Filter) ([]Logged, error) {
 		`(lower(machine) = lower(@machine) OR machine_id = ANY (` + everCalled + `))`: f.Machine != "",
 		`time >= @since`:            !f.Since.IsZero(),
 		`time < @until`:             !f.Until.IsZero(),
-		`id < @before`:              f.Before != 0,
+		before:                      f.Before != 0,
 		`machine_id = ANY (@scope)`: f.Scope != nil,
 	} {
 		if wanted {
@@ -87,7 +93,7 @@ func (l *Log) List(ctx context.Context, f Filter) ([]Logged, error) {
 	}
 	id, _ := uuid.Parse(f.Machine)
 	rows, _ := l.pool.Query(ctx, `SELECT id, time, actor, via, address, action, machine, subject, reason, detail FROM audit
-		WHERE `+strings.Join(conditions, " AND ")+` ORDER BY id DESC LIMIT @limit`, pgx.QueryExecModeDescribeExec, pgx.NamedArgs{
+		WHERE `+strings.Join(conditions, " AND ")+` ORDER BY `+order+` LIMIT @limit`, pgx.QueryExecModeDescribeExec, pgx.NamedArgs{
 		"actor": f.Actor, "action": f.Action, "machine": f.Machine, "id": id, "since": f.Since, "until": f.Until,
 		"before": f.Before, "scope": f.Scope, "limit": cmp.Or(f.Limit, usualPage),
 	})

@@ -55,17 +55,30 @@ const (
 	withOwner = `machines m JOIN routes r ON r.machine_id = m.id LEFT JOIN credentials c ON c.id = m.credential_id
 		LEFT JOIN incarnations i ON i.id = r.owner
 		LEFT JOIN nodes n ON n.id = i.node_id AND i.expires_at > now()`
-	machineColumns = `m.id, m.name, m.account, CASE WHEN m.disabled THEN 'disabled' ELSE m.state END, n.id IS NOT NULL, coalesce(n.name, ''), r.epoch,
+	shownColumns = `m.id, m.name, m.account, CASE WHEN m.disabled THEN 'disabled' ELSE m.state END, n.id IS NOT NULL, coalesce(n.name, ''), r.epoch,
 		m.state = 'active', coalesce(c.name, ''), c.id IS NULL, m.max_attachments,
-		coalesce((SELECT n.name FROM withdrawals WHERE connection = r.connection), ''),
+		coalesce((SELECT n.name FROM withdrawals WHERE connection = r.connection), '')`
+	machineColumns = shownColumns + `,
 		greatest(CASE WHEN n.id IS NULL THEN i.expires_at END, r.vacated_at, '-infinity') > now() - interval '5 s',
 		i.id, coalesce(n.peer_address, ''), coalesce(i.expires_at - now(), '0')`
 )
 
-// Machines lists all Machines by name.
-func (c *Catalog) Machines(ctx context.Context) ([]Machine, error) {
-	rows, _ := c.pool.Query(ctx, `SELECT `+machineColumns+` FROM `+withOwner+` ORDER BY lower(m.name)`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Machine])
+// Machines lists by name those in scope, or with nil all. It leaves out what users are not shown.
+func (c *Catalog) Machines(ctx context.Context, scope []uuid.UUID) ([]Machine, error) {
+	// It is planned for each scope.
+	rows, _ := c.pool.Query(ctx, `SELECT `+shownColumns+` FROM `+withOwner+` WHERE $1::uuid[] IS NULL OR m.id = ANY ($1) ORDER BY lower(m.name)`,
+		pgx.QueryExecModeCacheDescribe, scope)
+	var m Machine
+	machines := []Machine{}
+	// Plain types spare pgx its reflection, and the id a trip through text.
+	_, err := pgx.ForEachRow(rows, []any{
+		(*[16]byte)(&m.ID), &m.Name, &m.User, (*string)(&m.State), &m.Online, &m.Owner, &m.Epoch,
+		&m.Enrolled, &m.Credential, &m.ProxyOnly, &m.MaxAttachments, &m.PendingOn,
+	}, func() error {
+		machines = append(machines, m)
+		return nil
+	})
+	return machines, err
 }
 
 // Machine finds a Machine by its id, or its name in any case.

@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"crypto/ed25519"
+	"encoding/json"
+	"fmt"
 	"net"
 	"net/http"
 	"slices"
@@ -171,4 +173,38 @@ func TestLastNodeStopsWithoutReleasingItsMachinesOneByOne(t *testing.T) {
 	var held int
 	rig.Check(t, lock.QueryRow(t.Context(), `SELECT count(*) FROM routes WHERE lease_left(owner) IS NOT NULL`).Scan(&held))
 	rig.WantEqual(t, "Machines that another node would wait for", held, 0)
+}
+
+// newReachableCrowd is a crowd whose Machines all lead to one sshd and one tmux. It returns the way to that sshd.
+func newReachableCrowd(t testing.TB, c *rig.Cluster, size int) *rig.Proxy {
+	node, db, sshd, tmux := c.Nodes[0], c.DB.Pool(), rig.NewSSHD(t), rig.NewTmux(t)
+	tmux.NewShell("work")
+	rig.Check(t, sshd.Authorize(rig.Must(node.API.Credentials(t.Context()))(t)[0].AuthorizedKey))
+	machines, way := addMachines(t, db, "crowd-", size), rig.NewProxy(t, "tcp", sshd.Addr())
+	rig.Must(db.Exec(t.Context(), `UPDATE machines SET account = $2, tmux_socket = $3, tmux_path = $4, host_key = $5 WHERE id = ANY ($1)`,
+		machines, rig.Account(t), tmux.Socket, tmux.Binary, sshd.HostKey().Marshal()))(t)
+	crowdOf(t, c, machines, way.Addr).waitAllAt(node)
+	return way
+}
+
+func TestOverviewLogsInToNoMoreMachinesThanItsLimit(t *testing.T) {
+	c := rig.NewCluster(t, 1)
+	node := c.Nodes[0]
+	addMachines(t, c.DB.Pool(), "away-", 3)
+	var logins atomic.Int64
+	newReachableCrowd(t, c, 3).Tap(func() rig.Tap {
+		logins.Add(1)
+		return func(bool, []byte) {}
+	})
+	for _, want := range []struct {
+		limit, machines string
+		logins          int64
+	}{{"2", "[{crowd-1} {crowd-2}]", 2}, {"4", "[{away-1} {crowd-1} {crowd-2} {crowd-3}]", 3}} {
+		overview := node.CLI("", "overview", "--json", "--limit", want.limit)
+		var read []struct{ Machine string }
+		rig.Check(t, json.Unmarshal([]byte(overview.Succeeds()), &read))
+		overview.WaitFor(want.limit + " of 6 Machines")
+		rig.WantEqual(t, "the Machines read", fmt.Sprint(read), want.machines)
+		rig.WantEqual(t, "logins", logins.Load(), want.logins)
+	}
 }

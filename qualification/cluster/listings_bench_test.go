@@ -15,9 +15,9 @@ import (
 )
 
 // BenchmarkListings has 10,000 Machines online and a million entries, over 115 days, in the audit.
-// Only the first 100 Machines by name have a relay, and they share one sshd and one tmux.
+// Only the first 200 Machines by name, which the overview reads, have a relay.
 func BenchmarkListings(b *testing.B) {
-	const machines, reachable = 10_000, 100
+	const machines, reachable = 10_000, 200
 	once(b, "10,000 Machines", func(b *testing.B) {
 		var f figures
 		defer f.print()
@@ -68,18 +68,6 @@ func BenchmarkListings(b *testing.B) {
 			}
 		}
 	})
-}
-
-// newReachableCrowd is a crowd whose Machines all lead to one sshd and one tmux. It returns the way to that sshd.
-func newReachableCrowd(t testing.TB, c *rig.Cluster, size int) *rig.Proxy {
-	node, db, sshd, tmux := c.Nodes[0], c.DB.Pool(), rig.NewSSHD(t), rig.NewTmux(t)
-	tmux.NewShell("work")
-	rig.Check(t, sshd.Authorize(rig.Must(node.API.Credentials(t.Context()))(t)[0].AuthorizedKey))
-	machines, way := addMachines(t, db, "crowd-", size), rig.NewProxy(t, "tcp", sshd.Addr())
-	rig.Must(db.Exec(t.Context(), `UPDATE machines SET account = $2, tmux_socket = $3, tmux_path = $4, host_key = $5 WHERE id = ANY ($1)`,
-		machines, rig.Account(t), tmux.Socket, tmux.Binary, sshd.HostKey().Marshal()))(t)
-	crowdOf(t, c, machines, way.Addr).waitAllAt(node)
-	return way
 }
 
 // fill makes every Machine look online, and gives the Deployment a past, 1,000 attachments and 1,000 links.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/api"
@@ -74,6 +75,14 @@ func TestTheAudit(t *testing.T) {
 		o.b.In(t).CLI("", "audit", "--actor", "old").WaitFor(fmt.Sprint("--before ", all[99].ID))
 		rig.WantEqual(t, "the next page", printed[[]audit.Logged](t, o.b, "audit", "--json", "--before", fmt.Sprint(all[99].ID))[0].Subject, "101")
 		rig.WantEqual(t, "between two times", len(strings.Fields(actions(t, "--since", "2d", "--until", "1d"))), 24)
+		// The clock was set back and forth.
+		rig.Must(pool.Exec(ctx, `INSERT INTO audit (time, actor, via, address, action, machine, subject, reason, detail)
+			SELECT now() - ago * interval '1 minute', 'stepped', '', '', 'test.entry', '', n, '', '{}' FROM unnest(ARRAY[3, 5, 1, 3, 4, 2]) WITH ORDINALITY AS e (ago, n)`))(t)
+		paged, filter := "", audit.Filter{Actor: "stepped", Until: time.Now().Add(-90 * time.Second), Limit: 1}
+		for page := rig.Must(o.a.API.Audit(ctx, filter))(t); len(page) > 0; page = rig.Must(o.a.API.Audit(ctx, filter))(t) {
+			paged, filter.Before = paged+page[0].Subject, page[0].ID
+		}
+		rig.WantEqual(t, "each entry once, by time", paged, "64152")
 		for _, query := range []string{"limit=1001", "since=yesterday", "mashine=m", "actor=%00"} {
 			rig.WantEqual(t, query, send(t, o.b, http.MethodGet, "/api/v1/audit?"+query, "", "Authorization", "Bearer "+o.b.API.Key).Code, problem.Invalid)
 		}

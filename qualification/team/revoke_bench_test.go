@@ -2,7 +2,6 @@ package team
 
 import (
 	"crypto/rand"
-	"fmt"
 	mathrand "math/rand/v2"
 	"net"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/owlmux/owlmux/pkg/access"
-	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
@@ -64,7 +62,7 @@ func BenchmarkProxy(b *testing.B) {
 	}
 }
 
-// What access costs a request, and the audit's filters at a million entries.
+// What access costs a request.
 func BenchmarkAccess(b *testing.B) {
 	o := newOffice(b)
 	key, ctx := issue(b, o.a, "ann", access.Operator, "m"), b.Context()
@@ -72,12 +70,5 @@ func BenchmarkAccess(b *testing.B) {
 		rig.Measure(b, "list Machines, "+name, nil, func() { rig.Must(holding(o.a, secret).Machines(ctx))(b) })
 		o.watch(b, o.a, secret)
 		rig.Measure(b, "attach, "+name, nil, func() { o.watch(b, o.a, secret).Close() })
-	}
-	rig.Must(o.DB.Pool().Exec(ctx, `
-		INSERT INTO audit (time, actor, via, address, action, machine, subject, reason, detail)
-		SELECT now() - (1000000 - n) * interval '10 s', 'key' || n % 100, '', '', 'test.entry' || n % 10, 'host' || n % 1000, '', '', '{}' FROM generate_series(1, 1000000) n;
-		ANALYZE audit`))(b)
-	for _, filter := range []audit.Filter{{}, {Actor: "ann"}, {Action: "key"}, {Machine: "host7"}, {Machine: "m"}, {Until: time.Now().AddDate(0, 0, -100)}} {
-		rig.Measure(b, fmt.Sprint("audit ", filter.Actor, filter.Action, filter.Machine, " ", !filter.Until.IsZero()), nil, func() { rig.Must(o.a.API.Audit(ctx, filter))(b) })
 	}
 }
