@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/catalog"
@@ -168,7 +170,8 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 		return reply, c.explain(method, err)
 	case response.StatusCode == http.StatusNoContent:
 		return reply, nil
-	case response.StatusCode < http.StatusMultipleChoices && json.Unmarshal(text, &reply) == nil:
+	// Go's next decoder reads a long list three times as fast.
+	case response.StatusCode < http.StatusMultipleChoices && jsonv2.Unmarshal(text, &reply) == nil:
 		return reply, nil
 	case json.Unmarshal(text, &refusal) == nil && refusal.Code != "":
 		return reply, &refusal

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/rs/zerolog"
 
@@ -89,10 +90,11 @@ func (s *Server) routes() map[string]http.Handler {
 	for name := range streams {
 		routes["GET /api/v1/"+name] = s.attach(name)
 	}
+	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed))
 	for pattern, e := range s.endpoints() {
 		// Only a change's reply can hold a secret, of which its compressed length would tell.
 		if routes[pattern] = s.serve(pattern, e); strings.HasPrefix(pattern, http.MethodGet) {
-			routes[pattern] = gzhttp.GzipHandler(routes[pattern])
+			routes[pattern] = compress(routes[pattern])
 		}
 	}
 	return routes

@@ -53,11 +53,11 @@ type Machine struct {
 
 const (
 	withOwner = `machines m JOIN routes r ON r.machine_id = m.id LEFT JOIN credentials c ON c.id = m.credential_id
-		LEFT JOIN incarnations i ON i.id = r.owner
+		LEFT JOIN withdrawals w ON w.connection = r.connection LEFT JOIN incarnations i ON i.id = r.owner
 		LEFT JOIN nodes n ON n.id = i.node_id AND i.expires_at > now()`
 	shownColumns = `m.id, m.name, m.account, CASE WHEN m.disabled THEN 'disabled' ELSE m.state END, n.id IS NOT NULL, coalesce(n.name, ''), r.epoch,
 		m.state = 'active', coalesce(c.name, ''), c.id IS NULL, m.max_attachments,
-		coalesce((SELECT n.name FROM withdrawals WHERE connection = r.connection), '')`
+		coalesce(CASE WHEN w.connection IS NOT NULL THEN n.name END, '')`
 	machineColumns = shownColumns + `,
 		greatest(CASE WHEN n.id IS NULL THEN i.expires_at END, r.vacated_at, '-infinity') > now() - interval '5 s',
 		i.id, coalesce(n.peer_address, ''), coalesce(i.expires_at - now(), '0')`
