@@ -163,13 +163,12 @@ func (m managed) audit() {
 
 	dir := m.Downloads()
 	m.Click("Download JSON")
-	var saved []string
-	rig.Eventually(m.t, "the audit is saved", func() bool {
-		saved, _ = filepath.Glob(filepath.Join(dir, "owlmux-audit-*.json"))
-		return len(saved) == 1
-	})
 	var all []struct{ Subject string }
-	rig.Check(m.t, json.Unmarshal(rig.Must(os.ReadFile(saved[0]))(m.t), &all))
+	// Chromium first holds the name with an empty file.
+	rig.Eventually(m.t, "the audit is saved", func() bool {
+		saved, _ := filepath.Glob(filepath.Join(dir, "owlmux-audit-*.json"))
+		return len(saved) == 1 && json.Unmarshal(rig.Must(os.ReadFile(saved[0]))(m.t), &all) == nil
+	})
 	rig.WantEqual(m.t, "what was saved", fmt.Sprint(len(all), all[0], all[len(all)-1]), "1010 {1010} {1}")
 
 	m.set("To", "2020-02-01")
