@@ -13,7 +13,7 @@ const (
 	// A pane floods once it has drawn floodBurst bytes more than floodRate a second allows. That is
 	// far more than anyone reads, since bells and notifications go unheard while it is skipped.
 	floodRate  = 512 << 10
-	floodBurst = 512 << 10
+	floodBurst = 256 << 10
 	// undrawnBurst is the same for all its bytes, and has room for the largest copy.
 	undrawnBurst = floodBurst + 2*maxLongString
 	// probeAfter is how much output it takes until the Machine's link is checked for a queue.

@@ -12,9 +12,12 @@ import (
 
 // A pane that floods is skipped: tmux sends none of its output, and viewers get glimpses of its screen until it calms.
 const (
-	// glimpseEvery is the least rest between glimpses, and unseenEvery the same while nobody sees the pane.
+	// glimpseEvery is the least rest between glimpses. Nobody can read rows that race by, so for
+	// those and for a pane that nobody sees, it is blurEvery.
 	glimpseEvery = 40 * time.Millisecond
-	unseenEvery  = 120 * time.Millisecond
+	blurEvery    = 125 * time.Millisecond
+	// lookEvery is how often racing rows are asked whether they have stopped, on a link that is faster than that.
+	lookEvery = 12 * time.Millisecond
 	// A pane is resumed once its glimpses in a row add up to leastCalm. That doubles each time that it floods again within relapse.
 	leastCalm, mostCalm = 3 * still, 48 * still
 	relapse             = time.Second
@@ -43,34 +46,51 @@ func (s *Session) startSkipping(p *pane, trigger string) {
 }
 
 func (s *Session) glimpseUntilCalm(ctx context.Context, p *pane, id tmuxctl.PaneID, needed calm) {
+	target := tmuxctl.Target{Session: s.id, Pane: id}
 	var last tmuxctl.Snapshot
 	for sum, lastAsked := restless, time.Now(); ; {
 		asked := time.Now()
-		now, err := tmuxctl.Glimpse(tmuxctl.Target{Session: s.id, Pane: id}, last.Alternate).Do(ctx, s.client)
+		now, err := tmuxctl.Glimpse(target, last.Alternate).Do(ctx, s.client)
 		if err != nil {
 			return
 		}
-		sign := judge(&last, &now, asked.Sub(lastAsked))
+		took, sign := time.Since(asked), judge(&last, &now, asked.Sub(lastAsked))
 		if sum = choose(sign == restless, restless, sum+sign); sum >= needed {
 			return
 		}
+		racing := sign == restless && now.HistoryRows != last.HistoryRows
 		last, lastAsked = now, asked
-		select {
-		case <-time.After(s.showGlimpse(p, readPicture(&now), time.Since(asked))):
-		case <-ctx.Done():
-			return
+
+		seen, trip := s.showGlimpse(p, readPicture(&now))
+		// A slow link is left idle for half of the time.
+		queued := min(took-trip, relapse)
+		if seen && racing && trip < lookEvery {
+			time.Sleep(queued)
+			s.awaitLull(ctx, target, now.Screen)
+		} else {
+			time.Sleep(max(choose(seen, glimpseEvery, blurEvery), queued))
 		}
 	}
 }
 
-// showGlimpse returns the rest until the next, which leaves a slow link idle for half of the time.
-func (s *Session) showGlimpse(p *pane, now *picture, took time.Duration) time.Duration {
+func (s *Session) showGlimpse(p *pane, now *picture) (seen bool, trip time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.paint(p, now)
-	seen := s.anyViewer(func(v *Viewer) bool {
+	return s.anyViewer(func(v *Viewer) bool {
 		_, shown := v.live[p.ID]
 		return shown && !v.hidden
-	})
-	return max(choose(seen, glimpseEvery, unseenEvery), min(took-s.link.usual, relapse))
+	}), s.link.usual
+}
+
+// awaitLull returns once the pane has stopped scrolling, or after blurEvery.
+func (s *Session) awaitLull(ctx context.Context, target tmuxctl.Target, was tmuxctl.Screen) {
+	for start := time.Now(); time.Since(start) < blurEvery; {
+		time.Sleep(lookEvery)
+		now, err := tmuxctl.Look(target).Do(ctx, s.client)
+		if err != nil || now.HistoryRows == was.HistoryRows {
+			return
+		}
+		was = now
+	}
 }
