@@ -58,5 +58,6 @@ func writeLog(b *testing.B, message style, size int) string {
 
 // floodCommand prints a log as fast as it can, until it is interrupted.
 func floodCommand(b *testing.B) string {
-	return "while cat " + writeLog(b, plain, 10e6) + "; do :; done"
+	// It is one process, since a shell's loop can miss an interrupt that comes between two.
+	return "cat $(yes " + writeLog(b, plain, 10e6) + " | head -999)"
 }
