@@ -15,7 +15,7 @@ import (
 )
 
 // Version is the schema that this build knows.
-const Version = 3
+const Version = 4
 
 const (
 	// objectInUse is the code with which the schema refuses to change under a node.
