@@ -41,7 +41,9 @@ func BenchmarkCrowd(b *testing.B) {
 				f.add("restart: SIGTERM to all back, s", time.Since(before.at).Seconds())
 				f.add("restart, for each relay: dials", float64(crowd.dials.Load()-dials)/float64(size))
 				before.cpu = 0
-				f.addCosts("restart, for each relay", size, before, spent(b, node, db))
+				after := spent(b, node, db)
+				f.addCosts("restart, for each relay", size, before, after)
+				f.add("restart: resident for each relay, KiB", (after.resident-empty.resident)/1024/float64(size))
 			}
 		})
 	}
