@@ -1,12 +1,15 @@
 // What xterm.js has no public word for. The differential test fails if an upgrade moves any of it.
 import type { IBufferCell, Terminal } from "@xterm/xterm";
 
+const FEW_LINES_BYTES = 256;
+
 interface Core {
   buffer: { x: number; y: number; scrollTop: number; scrollBottom: number };
   coreService: { isCursorHidden: boolean; decPrivateModes: { cursorStyle?: "block" | "underline" | "bar" } };
   coreMouseService: { activeEncoding: string };
   _writeBuffer: { handleUserInput(): void };
-  /** Set once the terminal is open. */
+  /** These two are set once the terminal is open. */
+  _viewport?: { _isSyncing: boolean; _sync(): void };
   _renderService?: {
     dimensions: { device: { cell: { width: number; height: number } } };
     _handleIntersectionChange(entry: { isIntersecting: boolean }): void;
@@ -33,8 +36,14 @@ export function coreOf(terminal: Terminal): Core {
 
 /** Parses at once unless something is queued. xterm.js would wait for a timer, but for the first write after a key. */
 export function writeNow(terminal: Terminal, data: string | Uint8Array, done?: () => void): void {
-  coreOf(terminal)._writeBuffer.handleUserInput();
+  const core = coreOf(terminal);
+  // It would also move its scrollbar for each line, which costs twice as much as the parsing.
+  const viewport = data.length > FEW_LINES_BYTES ? core._viewport : undefined;
+  if (viewport) viewport._isSyncing = true;
+  core._writeBuffer.handleUserInput();
   terminal.write(data, done);
+  if (viewport) viewport._isSyncing = false;
+  viewport?._sync();
 }
 
 /** For a terminal that has returned to the document. xterm.js would hear of it only after a frame of its old picture. */
