@@ -76,9 +76,12 @@ type CredentialSpec struct {
 	Default *bool   `json:"default,omitempty"`
 }
 
-func readCredentials(ctx context.Context, db querier, condition string, args ...any) ([]Credential, error) {
+// These stand for a credential's number of Machines. What is done for each Machine must not count them all.
+const counted, uncounted = `(SELECT count(*) FROM machines WHERE credential_id = c.id)`, `0`
+
+func readCredentials(ctx context.Context, db querier, machines, condition string, args ...any) ([]Credential, error) {
 	rows, _ := db.Query(ctx, `
-		SELECT c.id, c.name, c.is_default, (SELECT count(*) FROM machines WHERE credential_id = c.id), coalesce(next.name, ''),
+		SELECT c.id, c.name, c.is_default, `+machines+`, coalesce(next.name, ''),
 			c.created_at, c.public_key, c.sealed_key
 		FROM credentials c LEFT JOIN credentials next ON next.id = c.replaced_by WHERE `+condition+` ORDER BY lower(c.name)`, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c Credential, err error) {
@@ -98,19 +101,19 @@ func readCredentials(ctx context.Context, db querier, condition string, args ...
 
 // Credentials lists all credentials by name.
 func (c *Catalog) Credentials(ctx context.Context) ([]Credential, error) {
-	return readCredentials(ctx, c.pool, "true")
+	return readCredentials(ctx, c.pool, counted, "true")
 }
 
-// Credential finds a credential by its id, or its name in any case.
+// Credential finds a credential by its id, or its name in any case. It does not count its Machines.
 func (c *Catalog) Credential(ctx context.Context, nameOrID string) (Credential, error) {
-	return findCredential(ctx, c.pool, nameOrID)
+	return findCredential(ctx, c.pool, uncounted, nameOrID)
 }
 
-func findCredential(ctx context.Context, db querier, nameOrID string) (_ Credential, err error) {
+func findCredential(ctx context.Context, db querier, machines, nameOrID string) (_ Credential, err error) {
 	var found []Credential
 	if nameOrID = strings.TrimSpace(nameOrID); problem.IsText(nameOrID, maxName) {
 		id, _ := uuid.Parse(nameOrID)
-		found, err = readCredentials(ctx, db, `c.id = $1 OR lower(c.name) = lower($2)`, id, nameOrID)
+		found, err = readCredentials(ctx, db, machines, `c.id = $1 OR lower(c.name) = lower($2)`, id, nameOrID)
 	}
 	if err != nil {
 		return Credential{}, err
@@ -133,7 +136,7 @@ func credentialOrDefault(ctx context.Context, db querier, nameOrID string) (Cred
 			return Credential{}, err
 		}
 	}
-	return findCredential(ctx, db, nameOrID)
+	return findCredential(ctx, db, uncounted, nameOrID)
 }
 
 // AddCredential generates a credential. Making it the default leaves every Machine as it is.
@@ -178,7 +181,7 @@ func (c *Catalog) generate(ctx context.Context, tx pgx.Tx, given *string, namesa
 	if err != nil {
 		return Credential{}, err
 	}
-	return findCredential(ctx, tx, id.String())
+	return findCredential(ctx, tx, counted, id.String())
 }
 
 func freeCredentialName(ctx context.Context, tx pgx.Tx, name string, owner uuid.UUID) (string, error) {
@@ -186,7 +189,7 @@ func freeCredentialName(ctx context.Context, tx pgx.Tx, name string, owner uuid.
 	if err != nil {
 		return "", err
 	}
-	other, err := findCredential(ctx, tx, name)
+	other, err := findCredential(ctx, tx, counted, name)
 	switch {
 	case problem.Is(err, problem.NotFound), other.ID == owner:
 		return name, nil
@@ -223,13 +226,13 @@ func (c *Catalog) changeCredential(ctx context.Context, by audit.Actor, nameOrID
 	do func(pgx.Tx, Credential) (uuid.UUID, audit.Entry, error),
 ) (result Credential, err error) {
 	err = audit.Change(ctx, c.pool, by, func(tx pgx.Tx) (audit.Entry, error) {
-		old, err := findCredential(ctx, tx, nameOrID)
+		old, err := findCredential(ctx, tx, counted, nameOrID)
 		if err != nil {
 			return audit.Entry{}, err
 		}
 		id, entry, err := do(tx, old)
 		if err == nil {
-			result, err = findCredential(ctx, tx, id.String())
+			result, err = findCredential(ctx, tx, counted, id.String())
 		}
 		return entry, err
 	})
@@ -278,7 +281,7 @@ func (c *Catalog) RotateCredential(ctx context.Context, by audit.Actor, nameOrID
 
 func (c *Catalog) replacement(ctx context.Context, tx pgx.Tx, old Credential, name *string) (Credential, error) {
 	if old.ReplacedBy != "" {
-		return findCredential(ctx, tx, old.ReplacedBy)
+		return findCredential(ctx, tx, counted, old.ReplacedBy)
 	}
 	next, err := c.generate(ctx, tx, name, old.Name, false)
 	if err == nil {
@@ -291,7 +294,7 @@ func (c *Catalog) replacement(ctx context.Context, tx pgx.Tx, old Credential, na
 // RetireCredential destroys a credential that is neither used nor the default.
 func (c *Catalog) RetireCredential(ctx context.Context, by audit.Actor, nameOrID string) error {
 	return audit.Change(ctx, c.pool, by, func(tx pgx.Tx) (audit.Entry, error) {
-		old, err := findCredential(ctx, tx, nameOrID)
+		old, err := findCredential(ctx, tx, counted, nameOrID)
 		switch {
 		case err != nil:
 		case old.Default:

@@ -62,7 +62,7 @@ func RotateSecret(ctx context.Context, pool *pgxpool.Pool, by audit.Actor, from,
 }
 
 func resealCredentials(ctx context.Context, tx pgx.Tx, from, to *keyring.Keyring) (count int, err error) {
-	credentials, err := readCredentials(ctx, tx, "true")
+	credentials, err := readCredentials(ctx, tx, uncounted, "true")
 	if err != nil {
 		return 0, err
 	}

@@ -102,7 +102,7 @@ func Rebinding(proved ownership.Route, to Credential) Withdrawal {
 		if old.Route != proved {
 			return audit.Entry{}, errOvertaken
 		}
-		to, err := findCredential(ctx, tx, to.ID.String())
+		to, err := findCredential(ctx, tx, uncounted, to.ID.String())
 		if problem.Is(err, problem.NotFound) {
 			err = problem.New(problem.NotFound, "That credential has just been retired, so %q was not rebound. Choose another.", old.Name)
 		}

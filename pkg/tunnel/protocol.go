@@ -21,6 +21,7 @@
 // Every other stream is opened by the node and leads to sshd. It names no
 // address. The relay's first byte says whether sshd answered. The node paces
 // both directions of each stream, so a relay needs to know nothing of that.
+// The node also pings, and a relay need only answer.
 package tunnel
 
 import (

@@ -21,11 +21,18 @@ func BenchmarkRelay(b *testing.B) {
 		defer f.print()
 		node, tmux := rig.NewServer(b), rig.NewTmux(b)
 		m, pane := node.NewMachine("m", tmux), tmux.NewSession("work", "stty raw -echo; exec cat >/dev/null")
+		// It is built as "make build" does, without the C library.
+		released := rig.TempDir(b)
+		b.Setenv("CGO_ENABLED", "0")
+		rig.Check(b, rig.Build(released, "github.com/owlmux/owlmux/cmd/owlmux-relay"))
 		mebibytes := func(field string) float64 {
 			status := rig.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", m.Relay.PID())))(b)
 			return rig.Must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64))(b) / 1024
 		}
 		for range runs {
+			m.Relay.Kill()
+			m.Relay = rig.Start(b, nil, released+"/owlmux-relay", "run", "--state", m.State)
+			m.Relay.WaitFor("relay connected")
 			f.add("idle, MiB", mebibytes("VmRSS"))
 			tab := node.Attach("m", "work")
 			tab.TakeOver(0, 0)
@@ -35,8 +42,6 @@ func BenchmarkRelay(b *testing.B) {
 			f.add("after 200 MB each way, MiB", mebibytes("VmRSS"))
 			f.add("at its peak, MiB", mebibytes("VmHWM"))
 			rig.Check(b, os.Remove(tmux.Dir+"/file"))
-			m.Relay.Kill()
-			m.StartRelay()
 		}
 	})
 }
