@@ -29,6 +29,7 @@ import (
 type crowd struct {
 	t    testing.TB
 	size int
+	stop func()
 	// targets are dialled in turn, as by a load balancer with no health checks.
 	targets atomic.Pointer[[]*rig.Server]
 	dials   atomic.Int64
@@ -43,8 +44,11 @@ type crowd struct {
 
 // newCrowd sends every relay to the first node.
 func newCrowd(t testing.TB, cluster *rig.Cluster, size int) *crowd {
-	return crowdOf(t, cluster, addMachines(t, cluster.DB.Pool(), "crowd-", size), "127.0.0.1:1")
+	return crowdOf(t, cluster, addMachines(t, cluster.DB.Pool(), "crowd-", size), noSSHD)
 }
+
+// noSSHD is for relays through which nobody logs in.
+const noSSHD = "127.0.0.1:1"
 
 var crowdKey = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 
@@ -70,7 +74,8 @@ func crowdOf(t testing.TB, cluster *rig.Cluster, machines []uuid.UUID, sshd stri
 
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	t.Cleanup(func() { stop(); running.Wait() })
+	c.stop = func() { stop(); running.Wait() }
+	t.Cleanup(c.stop)
 	for _, state.Machine = range machines {
 		var lostAt atomic.Pointer[time.Time]
 		runner := relay.Runner{State: state, Transport: &http.Transport{DialContext: c.dial, DisableKeepAlives: true}, Connected: func() { c.admitted(lostAt.Swap(nil)) }}

@@ -15,7 +15,7 @@ import (
 
 // BenchmarkRelay reads the memory of a new relay for each sample.
 func BenchmarkRelay(b *testing.B) {
-	const size = 200_000_000
+	const size = 100_000_000
 	once(b, "resident", func(b *testing.B) {
 		var f figures
 		defer f.print()
@@ -39,7 +39,7 @@ func BenchmarkRelay(b *testing.B) {
 			noise := io.LimitReader(rand.NewChaCha8([32]byte{}), size)
 			rig.WantEqual(b, "the upload's problem", tab.BeginUpload(pane, false, transfer.File{Name: "file", Size: size}).Send(noise).End().Problem, nil)
 			rig.WantEqual(b, "the download's problem", tab.BeginDownload(pane, "file").Receive(io.Discard).Problem, nil)
-			f.add("after 200 MB each way, MiB", mebibytes("VmRSS"))
+			f.add("after 100 MB each way, MiB", mebibytes("VmRSS"))
 			f.add("at its peak, MiB", mebibytes("VmHWM"))
 			rig.Check(b, os.Remove(tmux.Dir+"/file"))
 		}
