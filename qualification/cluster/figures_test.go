@@ -51,7 +51,7 @@ func (f *figures) time(name string, do func()) {
 func (f *figures) print() {
 	for _, name := range f.names {
 		values := slices.Sorted(slices.Values(f.samples[name]))
-		fmt.Printf("  %-72s %10.5g", name, values[len(values)/2])
+		fmt.Printf("  %-72s %10.6g", name, values[len(values)/2])
 		if len(values) > 1 {
 			fmt.Printf("  (%.4g to %.4g, of %d)", values[0], values[len(values)-1], len(values))
 		}
@@ -65,6 +65,7 @@ func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 type spending struct {
 	at            time.Time
 	cpu, resident float64
+	databaseCPU   float64
 	// transactions includes those that only read. PostgreSQL may count them ten seconds late.
 	transactions, writes, wal float64
 }
@@ -72,9 +73,12 @@ type spending struct {
 func spent(b *testing.B, node *rig.Server, db *pgxpool.Pool) spending {
 	metrics := node.Metrics()
 	s := spending{at: time.Now(), cpu: metrics["process_cpu_seconds_total"], resident: metrics["process_resident_memory_bytes"]}
+	var postmaster int
 	rig.Check(b, db.QueryRow(b.Context(), `
-		SELECT xact_commit + xact_rollback, pg_snapshot_xmax(pg_current_snapshot())::text::bigint, pg_current_wal_insert_lsn() - '0/0'
-		FROM pg_stat_database WHERE datname = current_database()`).Scan(&s.transactions, &s.writes, &s.wal))
+		SELECT split_part(pg_read_file('postmaster.pid'), E'\n', 1)::int,
+			xact_commit + xact_rollback, pg_snapshot_xmax(pg_current_snapshot())::text::bigint, pg_current_wal_insert_lsn() - '0/0'
+		FROM pg_stat_database WHERE datname = current_database()`).Scan(&postmaster, &s.transactions, &s.writes, &s.wal))
+	s.databaseCPU = rig.ReadProcesses().CPU(postmaster).Seconds()
 	return s
 }
 
@@ -82,6 +86,7 @@ func spent(b *testing.B, node *rig.Server, db *pgxpool.Pool) spending {
 func (f *figures) addRates(while string, from, to spending) {
 	seconds := to.at.Sub(from.at).Seconds()
 	f.add(while+": the node's CPU, % of a core", 100*(to.cpu-from.cpu)/seconds)
+	f.add(while+": PostgreSQL's CPU, % of a core", 100*(to.databaseCPU-from.databaseCPU)/seconds)
 	f.add(while+": transactions a second", (to.transactions-from.transactions)/seconds)
 	f.add(while+": transactions that write, a second", (to.writes-from.writes)/seconds)
 	f.add(while+": WAL, bytes a second", (to.wal-from.wal)/seconds)
@@ -90,6 +95,7 @@ func (f *figures) addRates(while string, from, to spending) {
 // addCosts adds what each of count things cost.
 func (f *figures) addCosts(each string, count int, from, to spending) {
 	f.add(each+": the node's CPU, ms", 1000*(to.cpu-from.cpu)/float64(count))
+	f.add(each+": PostgreSQL's CPU, ms", 1000*(to.databaseCPU-from.databaseCPU)/float64(count))
 	f.add(each+": transactions that write", (to.writes-from.writes)/float64(count))
 	f.add(each+": WAL, bytes", (to.wal-from.wal)/float64(count))
 }

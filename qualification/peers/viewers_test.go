@@ -17,9 +17,9 @@ type cost struct{ viewerLinks, machineLink, serverCPU, machineCPU float64 }
 
 // costSoFar takes every child of this process but the server for the Machine's, so h must run alone.
 func (h *host) costSoFar() cost {
-	p := readProcesses()
-	server := p.cpu(h.sharer().pid())
-	machine := p.cpu(p.children[os.Getpid()]...) - server + p.cpu(h.tmux.PID())
+	p := rig.ReadProcesses()
+	server := p.CPU(h.sharer().pid())
+	machine := p.CPU(p.Children[os.Getpid()]...) - server + p.CPU(h.tmux.PID())
 	return cost{float64(h.browserLink.Bytes()) / 1024, float64(h.machineLink.Bytes()) / 1024, server.Seconds() * 1000, machine.Seconds() * 1000}
 }
 
