@@ -14,6 +14,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
+	"github.com/owlmux/owlmux/pkg/wsio"
 )
 
 const helloTimeout = 5 * time.Second
@@ -87,7 +88,7 @@ func (s *Server) attach(name string) http.HandlerFunc {
 		if s.PublicURL != nil {
 			options.OriginPatterns = []string{s.PublicURL.Host}
 		}
-		ws, err := websocket.Accept(w, r, options)
+		ws, err := wsio.Accept(w, r, *options)
 		if err != nil {
 			return // Accept has answered
 		}

@@ -42,6 +42,7 @@ func (s *Server) serveProxy(c wire, v visit) error {
 				return
 			}
 			_, _ = sshd.Write(frame) // the reader learns why it failed
+			wsio.Recycle(frame)
 		}
 	}()
 	for buffer := make([]byte, proxyChunk); ; {
@@ -71,13 +72,14 @@ func (c Client) Proxy(ctx context.Context, machine string, in io.Reader, out io.
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	go func() {
-		_, _ = io.CopyBuffer(frameWriter{ctx, ws}, struct{ io.Reader }{in}, make([]byte, proxyChunk))
+		_, _ = io.CopyBuffer(frameWriter{ctx, ws}, struct{ io.Reader }{in}, make([]byte, 2*proxyChunk))
 		time.AfterFunc(lastWords, done)
 	}()
 	for frame := banner; err == nil; frame, err = c.readProxy(ctx, ws) {
 		if _, err := out.Write(frame); err != nil {
 			return err
 		}
+		wsio.Recycle(frame)
 	}
 	if errors.Is(err, io.EOF) || ctx.Err() != nil {
 		return nil

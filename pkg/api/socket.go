@@ -20,7 +20,7 @@ const (
 
 // socket is a client's WebSocket. Ending its context cuts it.
 type socket struct {
-	ws  *websocket.Conn
+	ws  *wsio.Conn
 	ctx context.Context
 }
 

@@ -160,7 +160,7 @@ func (e *Endpoint) Listen(listener net.Listener) net.Listener {
 func (e *Endpoint) Accept(w http.ResponseWriter, r *http.Request, admit func(Pass) *problem.Problem) (*Conn, error) {
 	challenge := rand.Text()
 	w.Header().Set(challengeHeader, challenge)
-	ws, err := websocket.Accept(w, r, nil)
+	ws, err := wsio.Accept(w, r, websocket.AcceptOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +174,7 @@ func (e *Endpoint) Accept(w http.ResponseWriter, r *http.Request, admit func(Pas
 	}
 	if err == nil {
 		refusal := admit(pass)
-		if err = wsjson.Write(ctx, ws, refusal); refusal != nil {
+		if err = wsjson.Write(ctx, ws.Conn, refusal); refusal != nil {
 			err = refusal
 		}
 	}
@@ -182,7 +182,7 @@ func (e *Endpoint) Accept(w http.ResponseWriter, r *http.Request, admit func(Pas
 		_ = ws.CloseNow()
 		return nil, err
 	}
-	return newConn(wsio.Accepted(ws), e.silence), nil
+	return newConn(ws, e.silence), nil
 }
 
 func (e *Endpoint) verify(challenge string, answer []byte) (pass Pass, err error) {

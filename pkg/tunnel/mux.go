@@ -113,7 +113,7 @@ func (c *frameConn) Write(p []byte) (int, error) {
 		}
 		header, body = p[:8], make([]byte, 4)
 	}
-	if err := wsio.WriteJoined(context.Background(), c.ws, header, body); err != nil {
+	if err := c.ws.WriteJoined(context.Background(), header, body); err != nil {
 		return 0, err
 	}
 	return len(p), nil

@@ -44,11 +44,11 @@ func CheckProtocol(r *http.Request) error {
 // Accept upgrades a relay's request. origin is the Deployment's own. Both ends
 // will give up the link once it has been silent for that long.
 func Accept(w http.ResponseWriter, r *http.Request, deployment uuid.UUID, origin string, silence time.Duration, guard Guard) (*Caller, error) {
-	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{Protocol}})
+	ws, err := wsio.Accept(w, r, websocket.AcceptOptions{Subprotocols: []string{Protocol}})
 	if err != nil {
 		return nil, err
 	}
-	return &Caller{wsio.Accepted(ws), greeting{deployment, rand.Text(), silence.Milliseconds()}, origin, guard}, nil
+	return &Caller{ws, greeting{deployment, rand.Text(), silence.Milliseconds()}, origin, guard}, nil
 }
 
 // Close ends the connection.

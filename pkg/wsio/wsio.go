@@ -16,8 +16,8 @@ import (
 const (
 	// maxPooled keeps a rare long message from holding its memory.
 	maxPooled = 256 << 10
-	// maxControlFrame is the longest ping, pong or close, with its header.
-	maxControlFrame = 2 + 4 + 125
+	// minRecycled keeps a short message from holding a long one's memory.
+	minRecycled = 16 << 10
 )
 
 // Buffers are borrowed for one message, so that an idle connection holds none.
@@ -35,42 +35,59 @@ func giveBack(buffer *bytes.Buffer) {
 	}
 }
 
-// ReadAll is [io.ReadAll] in one allocation, and without its many short reads.
+// ReadAll is [io.ReadAll] in at most one allocation, and without its many short reads.
 func ReadAll(message io.Reader) ([]byte, error) {
 	buffer := borrow()
 	defer giveBack(buffer)
 	_, err := buffer.ReadFrom(message)
+	if buffer.Len() >= minRecycled {
+		if spare, ok := spent.Get().(*[]byte); ok {
+			return append(*spare, buffer.Bytes()...), err
+		}
+	}
 	return bytes.Clone(buffer.Bytes()), err
 }
 
-// Writer is either end of a WebSocket.
-type Writer interface {
-	Write(ctx context.Context, kind websocket.MessageType, message []byte) error
+var spent sync.Pool
+
+// Recycle lets [ReadAll] use a message's memory again. Nothing may refer to it any more.
+func Recycle(message []byte) {
+	if minRecycled <= cap(message) && cap(message) <= maxPooled {
+		spent.Put(new(message[:0]))
+	}
 }
 
 // WriteJoined sends one binary message of two parts.
-func WriteJoined(ctx context.Context, w Writer, head, body []byte) error {
+func (c *Conn) WriteJoined(ctx context.Context, head, body []byte) error {
 	buffer := borrow()
 	defer giveBack(buffer)
 	buffer.Write(head)
 	buffer.Write(body)
-	return w.Write(ctx, websocket.MessageBinary, buffer.Bytes())
+	return c.Write(ctx, websocket.MessageBinary, buffer.Bytes())
 }
 
-// Conn is a WebSocket. One that was dialled hands each message to the network in
-// one piece, where the library would make a system call for every 4 KiB.
+// Conn is a WebSocket that hands each message to the network in one piece. The library would
+// make two system calls at a server, and one for every 4 KiB at a client. It offers no compression.
 type Conn struct {
 	*websocket.Conn
 	gatherer *gatherer
 }
 
-// Accepted wraps a server's end.
-func Accepted(ws *websocket.Conn) *Conn { return &Conn{Conn: ws} }
+// Accept is [websocket.Accept].
+func Accept(w http.ResponseWriter, r *http.Request, options websocket.AcceptOptions) (*Conn, error) {
+	g := newGatherer()
+	options.CompressionMode = websocket.CompressionDisabled
+	ws, err := websocket.Accept(hijacker{w, g}, r, &options)
+	if err != nil {
+		return nil, err
+	}
+	return &Conn{ws, g}, nil
+}
 
-// Dial is [websocket.Dial], which here offers no compression.
+// Dial is [websocket.Dial].
 func Dial(ctx context.Context, url string, client *http.Client, subprotocols ...string) (*Conn, *http.Response, error) {
-	g, gathering := &gatherer{transport: cmp.Or(client.Transport, http.DefaultTransport), turn: make(chan struct{}, 1)}, *client
-	gathering.Transport = g
+	g, gathering := newGatherer(), *client
+	gathering.Transport = upgrader{cmp.Or(client.Transport, http.DefaultTransport), g}
 	ws, response, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: &gathering, Subprotocols: subprotocols})
 	if err != nil {
 		return nil, response, err
@@ -90,60 +107,16 @@ func (c *Conn) Read(ctx context.Context) (websocket.MessageType, []byte, error) 
 
 // Write sends a message. Any goroutine may call it.
 func (c *Conn) Write(ctx context.Context, kind websocket.MessageType, message []byte) error {
-	if g := c.gatherer; g != nil {
-		select {
-		case g.turn <- struct{}{}:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		g.length = len(message)
-		defer func() {
-			g.length = 0
-			<-g.turn
-		}()
+	g := c.gatherer
+	select {
+	case g.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
 	}
+	g.length = len(message)
+	defer func() {
+		g.length = 0
+		<-g.turn
+	}()
 	return c.Conn.Write(ctx, kind, message)
-}
-
-// gatherer lies between the library and the connection that its request was upgraded to.
-type gatherer struct {
-	transport http.RoundTripper
-	io.ReadWriteCloser
-
-	// turn is held for a whole message, of that length.
-	turn   chan struct{}
-	length int
-	// held is the start of its frame. The library writes one frame at a time.
-	held *bytes.Buffer
-}
-
-func (g *gatherer) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := g.transport.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	}
-	if upgraded, ok := response.Body.(io.ReadWriteCloser); ok {
-		g.ReadWriteCloser, response.Body = upgraded, g
-	}
-	return response, nil
-}
-
-// Write holds pieces back until they are longer than the message, which leaves at most a header's length to come.
-func (g *gatherer) Write(piece []byte) (int, error) {
-	if g.held == nil {
-		if len(piece) <= maxControlFrame || len(piece) > g.length {
-			return g.ReadWriteCloser.Write(piece)
-		}
-		g.held = borrow()
-	}
-	if g.held.Write(piece); g.held.Len() <= g.length {
-		return len(piece), nil
-	}
-	frame := g.held
-	defer giveBack(frame)
-	g.held = nil
-	if _, err := g.ReadWriteCloser.Write(frame.Bytes()); err != nil {
-		return 0, err
-	}
-	return len(piece), nil
 }

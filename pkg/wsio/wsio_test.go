@@ -29,14 +29,15 @@ func TestNoMessageIsHeldBackOrTakesManyWrites(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ws, _ := websocket.Accept(w, r, nil)
+		ws, _ := Accept(w, r, websocket.AcceptOptions{})
 		defer ws.CloseNow()
 		ws.SetReadLimit(-1)
-		for echo := Accepted(ws); ; {
-			_, message, err := echo.Read(ctx)
-			if err != nil || WriteJoined(ctx, echo, message[:len(message)/2], message[len(message)/2:]) != nil {
+		for {
+			_, message, err := ws.Read(ctx)
+			if err != nil || ws.WriteJoined(ctx, message[:len(message)/2], message[len(message)/2:]) != nil {
 				return
 			}
+			Recycle(message)
 		}
 	}))
 	defer server.Close()
