@@ -46,12 +46,10 @@ func (c Command[T]) Script() (Script[T], error) {
 // status, which a failing hook also sets. On an error, see standard error.
 func (s Script[T]) Result(stdout []byte) (T, error) {
 	var r reply
-	var lines []string
-	for line := range strings.SplitSeq(string(stdout), "\n") {
+	lines, start := strings.Split(string(stdout), "\n"), 0
+	for i, line := range lines {
 		if line == s.marker {
-			r.steps, lines = append(r.steps, lines), nil
-		} else {
-			lines = append(lines, line)
+			r.steps, start = append(r.steps, lines[start:i:i]), i+1
 		}
 	}
 	if len(r.steps) != s.markers {

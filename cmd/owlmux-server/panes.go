@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 
@@ -41,6 +40,7 @@ type paneCapture struct {
 }
 
 func (c paneCapture) Run(ctx context.Context, client api.Client) error {
+	client.TextOnly = !c.JSON
 	capture, err := c.read(ctx, client)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (c paneCapture) Run(ctx context.Context, client api.Client) error {
 	if c.JSON {
 		return printJSON(capture)
 	}
-	_, err = fmt.Print(capture.Text)
+	_, err = os.Stdout.WriteString(capture.Text)
 	return err
 }
 

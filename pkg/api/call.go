@@ -77,12 +77,17 @@ func (c call) by() audit.Actor { return c.Caller.Actor }
 
 // reply is a call's result, ready to send.
 type reply struct {
-	Status  int
-	JSON    []byte
+	Status int
+	// Body is JSON, unless it is Plain.
+	Body    []byte
+	Plain   bool
 	Problem *problem.Problem
 
 	cookie *withCookie
 }
+
+// plainText is a result that is sent as it is.
+type plainText string
 
 func (r reply) didNothing() bool { return r.Problem != nil && r.Problem.RetryAfter > 0 }
 
@@ -115,8 +120,11 @@ func (s *Server) serve(pattern string, e endpoint) http.Handler {
 			writeProblem(w, s.explain(err))
 		case result.Problem != nil:
 			writeProblem(w, result.Problem)
+		case result.Plain:
+			writeHeader(w, result.Status, "text/plain; charset=utf-8")
+			_, _ = w.Write(result.Body)
 		default:
-			writeJSON(w, result.Status, result.JSON)
+			writeJSON(w, result.Status, result.Body)
 		}
 	})
 }
@@ -179,6 +187,9 @@ func (s *Server) answer(ctx context.Context, e endpoint, c call) reply {
 	if err == nil && result == nil {
 		return reply{Status: http.StatusNoContent, cookie: cookie}
 	}
+	if text, ok := result.(plainText); ok && err == nil {
+		return reply{Status: e.status, Body: []byte(strings.ToValidUTF8(string(text), "\ufffd")), Plain: true}
+	}
 	var text []byte
 	if err == nil {
 		text, err = json.Marshal(result)
@@ -186,7 +197,7 @@ func (s *Server) answer(ctx context.Context, e endpoint, c call) reply {
 	if err != nil {
 		return reply{Problem: s.explain(err)}
 	}
-	return reply{Status: e.status, JSON: text, cookie: cookie}
+	return reply{Status: e.status, Body: text, cookie: cookie}
 }
 
 func readBody(r *http.Request, limit int64) ([]byte, error) {
@@ -222,11 +233,15 @@ func decodeJSON(text []byte, into any) error {
 	return nil
 }
 
-func writeJSON(w http.ResponseWriter, status int, text []byte) {
-	w.Header().Set("Content-Type", "application/json")
+func writeHeader(w http.ResponseWriter, status int, contentType string) {
+	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
+}
+
+func writeJSON(w http.ResponseWriter, status int, text []byte) {
+	writeHeader(w, status, "application/json")
 	if text != nil {
 		_, _ = w.Write(append(text, '\n'))
 	}

@@ -34,6 +34,8 @@ type Client struct {
 	RetryFor time.Duration
 	// Reason goes into the audit with each change.
 	Reason string
+	// TextOnly makes long captures quicker, and leaves out their pane.
+	TextOnly bool
 }
 
 // A redirect would turn a POST into a GET, or send its body twice.
@@ -95,7 +97,7 @@ func (c Client) NewSession(ctx context.Context, machine string, session NewSessi
 // Capture returns a pane's text.
 func (c Client) Capture(ctx context.Context, machine, target string, history int) (workspace.Capture, error) {
 	query := url.Values{"target": {target}, "history": {strconv.Itoa(history)}}
-	return request[workspace.Capture](ctx, c, http.MethodGet, machinePath(machine)+"/capture?"+query.Encode(), nil)
+	return c.capture(ctx, machinePath(machine)+"/capture?"+query.Encode())
 }
 
 // Send types keys into a pane.
@@ -154,6 +156,10 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 		return reply, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Key)
+	if net.ParseIP(c.URL.Hostname()).IsLoopback() {
+		// Compressing would take longer than sending.
+		request.Header.Set("Accept-Encoding", "identity")
+	}
 	if c.Reason != "" {
 		request.Header.Set("Reason", url.PathEscape(c.Reason))
 	}
@@ -164,6 +170,7 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 	}
 	defer func() { _ = response.Body.Close() }()
 	text, err := io.ReadAll(response.Body)
+	plain, wantsPlain := any(&reply).(*plainText)
 	var refusal problem.Problem
 	switch {
 	case err != nil:
@@ -171,6 +178,9 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 	case response.StatusCode == http.StatusNoContent:
 		return reply, nil
 	// Go's next decoder reads a long list three times as fast.
+	case response.StatusCode == http.StatusOK && wantsPlain && strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain"):
+		*plain = plainText(text)
+		return reply, nil
 	case response.StatusCode < http.StatusMultipleChoices && jsonv2.Unmarshal(text, &reply) == nil:
 		return reply, nil
 	case json.Unmarshal(text, &refusal) == nil && refusal.Code != "":

@@ -131,7 +131,7 @@ func capture(ctx context.Context, c call) (any, error) {
 	if err != nil {
 		return nil, problem.New(problem.Invalid, "history must be a number of rows.")
 	}
-	return c.machine.Capture(ctx, c.Query.Get("target"), history)
+	return c.inFormat(c.machine.Capture(ctx, c.Query.Get("target"), history))
 }
 
 func (s *Server) send(ctx context.Context, c call) (any, error) {

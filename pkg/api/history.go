@@ -26,7 +26,18 @@ func history(ctx context.Context, c call) (any, error) {
 }
 
 func transcript(ctx context.Context, c call) (any, error) {
-	return c.machine.Transcript(ctx, c.Query.Get("target"))
+	return c.inFormat(c.machine.Transcript(ctx, c.Query.Get("target")))
+}
+
+// inFormat can leave out the JSON, which for a long capture takes longer than tmux does.
+func (c call) inFormat(capture workspace.Capture, err error) (any, error) {
+	switch format := c.Query.Get("format"); {
+	case format == "text":
+		return plainText(capture.Text), err
+	case err == nil && format != "" && format != "json":
+		err = problem.New(problem.Invalid, "format must be json or text.")
+	}
+	return capture, err
 }
 
 // History returns a span of a pane as styled lines.
@@ -40,5 +51,13 @@ func (c Client) History(ctx context.Context, machine string, session tmuxhost.Id
 
 // Transcript returns all of a pane as plain text, with wrapped lines joined.
 func (c Client) Transcript(ctx context.Context, machine, target string) (workspace.Capture, error) {
-	return request[workspace.Capture](ctx, c, http.MethodGet, machinePath(machine)+"/transcript?target="+url.QueryEscape(target), nil)
+	return c.capture(ctx, machinePath(machine)+"/transcript?target="+url.QueryEscape(target))
+}
+
+func (c Client) capture(ctx context.Context, path string) (workspace.Capture, error) {
+	if !c.TextOnly {
+		return request[workspace.Capture](ctx, c, http.MethodGet, path, nil)
+	}
+	text, err := request[plainText](ctx, c, http.MethodGet, path+"&format=text", nil)
+	return workspace.Capture{Text: string(text)}, err
 }

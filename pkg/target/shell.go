@@ -105,18 +105,20 @@ func (sh *shell) run(script string) (Result, error) {
 	return Result{status, stdout, oneLine(stderr)}, nil
 }
 
-func (sh *shell) readUntil(marker string) (text []byte, err error) {
+func (sh *shell) readUntil(marker string) ([]byte, error) {
 	end := []byte("\n" + marker + "\n")
-	for !bytes.HasSuffix(text, end) {
+	// It doubles, where append would copy a long answer many times.
+	var text bytes.Buffer
+	for !bytes.HasSuffix(text.Bytes(), end) {
 		line, err := sh.stdout.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return nil, ErrInterrupted
 		}
-		if text = append(text, line...); len(text) > maxOutput {
+		if text.Write(line); text.Len() > maxOutput {
 			return nil, problem.New(problem.TooLarge, "The Machine's answer is larger than %d MiB. Ask for less.", maxOutput>>20)
 		}
 	}
-	return text[:len(text)-len(end)], nil
+	return text.Bytes()[:text.Len()-len(end)], nil
 }
 
 func (sh *shell) hasExited() bool {

@@ -28,6 +28,8 @@ const (
 // delivered and how long the queues are. It reads no clock and takes no lock.
 type flow struct {
 	least int
+	// lag is how many round trips a larger window takes to show. Credit must first reach the relay.
+	lag int
 	// moved is all that was written, or read. pinged is what it was at the last ping.
 	moved, pinged int64
 	// delivered is as of the last answer.
@@ -109,8 +111,8 @@ func (f *flow) answer(p probe, delivered progress, took, quickest time.Duration)
 	wanted := quickest + queue
 	if took < quickest+queue/2 {
 		// The link is not full, so its rate is still unknown.
-		wanted += quickest
+		wanted += time.Duration(f.lag) * quickest
 	}
 	copy(f.fits[1:], f.fits[:])
-	f.fits[0] = int(min(rate*wanted.Seconds(), 3*float64(p.window)))
+	f.fits[0] = int(min(rate*wanted.Seconds(), float64((2+f.lag)*p.window)))
 }

@@ -17,7 +17,7 @@ func upload(rate float64, trip time.Duration, jitter func() time.Duration) (achi
 	}
 	var pings []ping
 	var half progress
-	start, f := time.Unix(0, 0), flow{least: minBulkWindow}
+	start, f := time.Unix(0, 0), flow{least: minBulkWindow, lag: 1}
 	now, busyUntil, lastAnswer := start, start, start
 	for f.restart(now, trip); now.Sub(start) < 10*time.Second; {
 		if n := min(f.room(), maxFrame); n > 0 {

@@ -35,7 +35,7 @@ func (l *Link) dial(least int) (net.Conn, error) {
 		// None of that has been used: sshd only greets until we have spoken.
 		l.conn.grant(stream.StreamID(), uint32(least-firstWindow))
 	}
-	s := &sshdStream{Stream: stream, link: l, in: flow{least: least}, out: flow{least: least}, granted: int64(least)}
+	s := &sshdStream{Stream: stream, link: l, in: flow{least: least, lag: 2}, out: flow{least: least, lag: 1}, granted: int64(least)}
 	s.roomier.L = &s.mu
 	return s, nil
 }

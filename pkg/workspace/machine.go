@@ -114,7 +114,7 @@ func (m *Machine) Capture(ctx context.Context, name string, history int) (Captur
 			return Capture{}, problem.New(problem.Invalid, "Ask for 0 to %d rows of history.", maxHistory)
 		}
 		target, rows, err := m.host.Capture(ctx, name, history)
-		return Capture{target.Pane, strings.Join(rows, "\n") + "\n"}, err
+		return Capture{target.Pane, strings.Join(append(rows, ""), "\n")}, err
 	})
 }
 
