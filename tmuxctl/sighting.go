@@ -22,36 +22,35 @@ type activePane string
 func (session activePane) quoted() string { return Quote("=" + string(session) + ":") }
 func (activePane) only() string           { return Quote("#{pane_active}") }
 
-// Guess leaves it to tmux to find a pane's id, or the active pane of a session's name or
-// id. tmux has rules of its own for that, so it is only for reading, in a [Sighting].
+// Guess leaves it to tmux to find a pane by its id, or a session's active pane by the session's
+// name. tmux has rules of its own for names, so it is only for reading, in a [Sighting].
 func Guess(name string) (_ Where, possible bool) {
 	if id := PaneID(0); id.UnmarshalText([]byte(name)) == nil {
 		return id, true
 	}
-	return activePane(name), name != "" && !strings.ContainsAny(name, ":.") && !strings.ContainsFunc(name, unicode.IsControl)
+	return activePane(name), name != "" && !strings.ContainsAny(name, ":.$") && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 // Sighting is a reading of a pane, with all that is needed to check which pane that was.
 type Sighting[T any] struct {
-	ServerState
+	Server
 	// Found is as from [Locate].
 	Found   Session
 	Reading T
 }
 
-// Sight runs a [Survey] and a command that reads a pane, in one round trip.
+// Sight reads a pane and describes it, in one round trip, however many sessions there are.
 func Sight[T any](where Where, read func(Where) Command[T]) Command[Sighting[T]] {
-	survey, reading := Survey(), read(where)
-	first := len(survey.steps)
+	reading := read(where)
+	n := len(reading.steps)
 	return Command[Sighting[T]]{
 		invalid: reading.invalid,
-		steps:   append(append(survey.steps, reading.steps...), listPane(where, formatOf[Session]())),
+		steps:   append(reading.steps, listPane(where, formatOf[Session]()), stepf("display-message -p %s", formatOf[Server]())),
 		decode: func(r reply) (s Sighting[T], _ error) {
 			var errs [3]error
-			last := len(r.steps) - 1
-			s.ServerState, errs[0] = survey.decode(r)
-			s.Reading, errs[1] = reading.decode(reply{r.steps[first:last], r.interrupted})
-			s.Found, errs[2] = parseOne[Session](r.steps[last])
+			s.Reading, errs[0] = reading.decode(reply{r.steps[:n], r.interrupted})
+			s.Found, errs[1] = parseOne[Session](r.steps[n])
+			s.Server, errs[2] = parseOne[Server](r.steps[n+1])
 			return s, errors.Join(errs[:]...)
 		},
 	}

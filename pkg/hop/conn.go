@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -24,19 +25,37 @@ var ErrBroken = errors.New("the hop broke or fell silent")
 type Conn struct {
 	ws      *wsio.Conn
 	silence time.Duration
-	// watchdog runs only while a read waits.
-	watchdog *time.Timer
-	stop     context.CancelFunc
+	opened  time.Time
+	// due is when, after opened, a waiting read gives up. It is 0 while none waits.
+	// A timer for each read would wake another thread before each key.
+	due  atomic.Int64
+	stop context.CancelFunc
 }
 
 func newConn(ws *wsio.Conn, silence time.Duration) *Conn {
 	ws.SetReadLimit(-1) // the other end is one of us, and has applied the limits
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Conn{ws: ws, silence: silence, stop: stop}
-	c.watchdog = time.AfterFunc(silence, c.Cut)
-	c.watchdog.Stop()
+	c := &Conn{ws: ws, silence: silence, opened: time.Now(), stop: stop}
 	go c.keepBeating(ctx)
+	go c.watch(ctx)
 	return c
+}
+
+func (c *Conn) expect() { c.due.Store(int64(time.Since(c.opened) + c.silence)) }
+
+func (c *Conn) watch(ctx context.Context) {
+	for left := c.silence; left > 0; {
+		select {
+		case <-time.After(left):
+		case <-ctx.Done():
+			return
+		}
+		left = c.silence
+		if due := c.due.Load(); due != 0 {
+			left = time.Duration(due) - time.Since(c.opened)
+		}
+	}
+	c.Cut()
 }
 
 func (c *Conn) keepBeating(ctx context.Context) {
@@ -54,9 +73,9 @@ func (c *Conn) keepBeating(ctx context.Context) {
 
 // Read returns the next message, or [io.EOF] once the other end has closed the hop, or [ErrBroken].
 func (c *Conn) Read() (websocket.MessageType, []byte, error) {
-	defer c.watchdog.Stop()
+	defer c.due.Store(0)
 	for {
-		c.watchdog.Reset(c.silence)
+		c.expect()
 		kind, reader, err := c.ws.Reader(context.Background())
 		var message []byte
 		if err == nil {
@@ -80,7 +99,7 @@ type progress struct {
 }
 
 func (p progress) Read(b []byte) (int, error) {
-	p.conn.watchdog.Reset(p.conn.silence)
+	p.conn.expect()
 	return p.Reader.Read(b)
 }
 

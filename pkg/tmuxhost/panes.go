@@ -34,17 +34,13 @@ func (h *Host) Find(ctx context.Context, name string) (Pane, error) {
 	if err != nil {
 		return Pane{}, err
 	}
-	found, err := resolve(name, state, func(id tmuxctl.PaneID) (tmuxctl.Session, error) {
-		return run(ctx, h, existingServer, tmuxctl.Locate(id))
-	})
-	return install.pane(state.Server, found), err
-}
-
-func resolve(name string, state tmuxctl.ServerState, locate func(tmuxctl.PaneID) (tmuxctl.Session, error)) (tmuxctl.Session, error) {
+	var found tmuxctl.Session
 	if id := tmuxctl.PaneID(0); id.UnmarshalText([]byte(strings.TrimSpace(name))) == nil {
-		return locate(id)
+		found, err = run(ctx, h, existingServer, tmuxctl.Locate(id))
+	} else {
+		found, err = called(name, state.Sessions, func(s tmuxctl.Session) (string, tmuxctl.SessionID) { return s.Name, s.ID })
 	}
-	return called(name, state.Sessions, func(s tmuxctl.Session) (string, tmuxctl.SessionID) { return s.Name, s.ID })
+	return install.pane(state.Server, found), err
 }
 
 func (i *installation) pane(server tmuxctl.Server, found tmuxctl.Session) Pane {
@@ -58,16 +54,14 @@ func findAndRead[T any](ctx context.Context, h *Host, name string, read func(tmu
 	if err != nil {
 		return pane, reading, err
 	}
-	if guess, possible := tmuxctl.Guess(strings.TrimSpace(name)); possible {
+	if guess, possible := tmuxctl.Guess(name); possible {
 		seen, err := run(ctx, h, existingServer, tmuxctl.Sight(guess, read))
 		if err != nil && !problem.Is(err, problem.NotFound) && !problem.Is(err, problem.TmuxFailed) {
 			return pane, reading, err
 		}
-		if err == nil && install.expects(seen.Version) && tmuxctl.Supports(seen.Version) {
-			found, err := resolve(name, seen.ServerState, func(tmuxctl.PaneID) (tmuxctl.Session, error) { return seen.Found, nil })
-			if err == nil && found.Pane == seen.Found.Pane {
-				return install.pane(seen.Server, found), seen.Reading, nil
-			}
+		named := seen.Found.Name == name || seen.Found.Pane.String() == name
+		if err == nil && named && install.expects(seen.Version) && tmuxctl.Supports(seen.Version) {
+			return install.pane(seen.Server, seen.Found), seen.Reading, nil
 		}
 	}
 	if pane, err = h.Find(ctx, name); err == nil {
