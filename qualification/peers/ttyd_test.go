@@ -66,7 +66,7 @@ func (t *ttyd) leave(p *browser.Page) (choose func()) {
 // watch asks for the compression that Chromium does.
 func (t *ttyd) watch(url string) viewer {
 	ctx, options := t.b.Context(), websocket.DialOptions{Subprotocols: []string{"tty"}, CompressionMode: websocket.CompressionContextTakeover}
-	ws, _, err := websocket.Dial(ctx, url+"/ws", &options) //nolint:bodyclose // the library closes it
+	ws, _, err := websocket.Dial(ctx, url+"/ws", &options)
 	rig.Check(t.b, err)
 	ws.SetReadLimit(-1)
 	rig.Check(t.b, ws.Write(ctx, websocket.MessageBinary, fmt.Appendf(nil, `{"columns":%d,"rows":%d}`, cols, rows)))
