@@ -22,7 +22,7 @@ type seat struct {
 	party   *party
 }
 
-func (s *seat) outranks(other *seat) bool { return s.arrival < other.arrival }
+func (s *seat) Outranks(other *seat) bool { return s.arrival < other.arrival }
 
 // party is one client's guests. It is never empty.
 type party struct {
@@ -31,7 +31,7 @@ type party struct {
 	oldest ranking[*seat]
 }
 
-func (p *party) outranks(other *party) bool {
+func (p *party) Outranks(other *party) bool {
 	return cmp.Or(cmp.Compare(len(other.oldest), len(p.oldest)), cmp.Compare(p.oldest[0].arrival, other.oldest[0].arrival)) < 0
 }
 
