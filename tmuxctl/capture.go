@@ -8,6 +8,7 @@ import (
 
 // Screen is the state of a pane's terminal, apart from its cells.
 type Screen struct {
+	Pane       PaneID
 	Cols, Rows int
 	// CursorX equals Cols while a wrap is pending. CursorY ignores origin mode.
 	CursorX, CursorY        int
@@ -32,7 +33,7 @@ type Screen struct {
 
 func (s *Screen) columns() []column {
 	return []column{
-		{"pane_width", &s.Cols}, {"pane_height", &s.Rows}, {"cursor_x", &s.CursorX}, {"cursor_y", &s.CursorY},
+		{"pane_id", &s.Pane}, {"pane_width", &s.Cols}, {"pane_height", &s.Rows}, {"cursor_x", &s.CursorX}, {"cursor_y", &s.CursorY},
 		{"scroll_region_upper", &s.ScrollTop}, {"scroll_region_lower", &s.ScrollBottom}, {"pane_tabs", &s.TabStops},
 		{"alternate_on", &s.Alternate}, {"alternate_saved_x", &s.SavedX}, {"alternate_saved_y", &s.SavedY},
 		{"cursor_flag", &s.CursorVisible}, {"wrap_flag", &s.Wrap}, {"origin_flag", &s.Origin}, {"insert_flag", &s.Insert},
@@ -90,7 +91,7 @@ type Snapshot struct {
 // earlier output, and meanwhile serves panes in turn. So if this pane had
 // Output and then another pane did, some of it may be newer than the snapshot.
 // [Pause] and [Resume] settle that.
-func Capture(t Target, history int) Command[Snapshot] {
+func Capture(t Where, history int) Command[Snapshot] {
 	target := t.quoted()
 	return Command[Snapshot]{
 		steps: []step{

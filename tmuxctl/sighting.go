@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// Where leads tmux to a pane: a [Target], a [PaneID] or a [Guess].
+// Where leads tmux to a pane: a [Target], a [PaneID], [ActiveIn] or a [Guess].
 type Where interface {
 	quoted() string
 	// only is a filter that picks the pane from its window's.
@@ -18,6 +18,9 @@ func (id PaneID) only() string   { return Quote("#{==:#{pane_id}," + id.String()
 func (t Target) only() string    { return t.Pane.only() }
 
 type activePane string
+
+// ActiveIn is whichever pane is active in the session's current window. It is only for reading.
+func ActiveIn(id SessionID) Where { return activePane(id.String()) }
 
 func (session activePane) quoted() string { return Quote("=" + string(session) + ":") }
 func (activePane) only() string           { return Quote("#{pane_active}") }

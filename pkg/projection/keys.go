@@ -22,7 +22,7 @@ func (s *Session) Keys() *Keys {
 	return s.keys
 }
 
-// ReadBindings asks for them, for the next look at the session. tmux tells nobody when they change.
+// ReadBindings asks for them, and does not wait. tmux tells nobody when they change.
 func (s *Session) ReadBindings(ctx context.Context) error {
 	s.mu.Lock()
 	client := s.client
@@ -35,7 +35,10 @@ func (s *Session) ReadBindings(ctx context.Context) error {
 		err := tmuxctl.ListBindings(root).Start(ctx, client, func(bindings []tmuxctl.Binding, _ error) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			s.bindings[table] = bindings
+			if s.bindings[table] = bindings; root {
+				s.bindingsRead = true
+				s.updateKeys()
+			}
 		})
 		if err != nil {
 			return err
@@ -44,8 +47,11 @@ func (s *Session) ReadBindings(ctx context.Context) error {
 	return nil
 }
 
-// updateKeys follows a new state. s.mu is held.
+// updateKeys follows a new state, or new bindings. s.mu is held.
 func (s *Session) updateKeys() {
+	if !s.bindingsRead || s.state.Windows == nil {
+		return
+	}
 	session := s.state.Session
 	keys := &Keys{
 		Prefixes: slices.DeleteFunc([]string{session.Prefix, session.Prefix2}, func(key string) bool { return key == "None" }),

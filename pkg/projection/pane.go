@@ -165,6 +165,18 @@ func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful cha
 	})
 }
 
+// captureActive captures a pane before its id is known. What it cannot place is left to captureWanted.
+func (s *Session) captureActive(ctx context.Context, captured chan<- error) error {
+	return tmuxctl.Capture(tmuxctl.ActiveIn(s.id), snapshotHistory).Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
+		defer close(captured)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if p := s.panes[snapshot.Pane]; err == nil && p != nil && !p.paused && !s.inDoubt(p, 0, &snapshot) {
+			s.show(p, readPicture(&snapshot))
+		}
+	})
+}
+
 // pause returns once the pane's last output has come. The filter forgets what the unseen output may change.
 func (s *Session) pause(ctx context.Context, p *pane, id tmuxctl.PaneID) error {
 	_, err := tmuxctl.Pause(id).Do(ctx, s.client)

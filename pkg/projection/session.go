@@ -49,6 +49,8 @@ type Session struct {
 	keys    *Keys
 	// bindings holds the prefix table and the root table.
 	bindings [2][]tmuxctl.Binding
+	// bindingsRead says that both have been, at least once.
+	bindingsRead bool
 	// newcomers have had output, and are not described yet.
 	newcomers map[tmuxctl.PaneID]*pane
 	// lastOutput is the pane that tmux sent output for last.
@@ -108,7 +110,7 @@ func (s *Session) Run(ctx context.Context, client *tmuxctl.Client) error {
 	defer s.memorize()
 	defer s.flushAll()
 	go s.watch(watching, client)
-	if err := s.ReadBindings(ctx); err != nil {
+	if err := s.open(ctx); err != nil {
 		return err
 	}
 	for {
@@ -170,7 +172,39 @@ func (s *Session) round(ctx context.Context) error {
 	return s.auditDue(ctx)
 }
 
+// open asks at once for all that a first screen needs, so that it takes one round trip.
+func (s *Session) open(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, replyTimeout, errSilent)
+	defer cancel()
+	s.mu.Lock()
+	s.stale = false
+	s.mu.Unlock()
+	described, captured := make(chan error, 1), make(chan error, 1)
+	err := errors.Join(s.startDescribing(ctx, described), s.captureActive(ctx, captured), s.ReadBindings(ctx))
+	if err != nil {
+		return err
+	}
+	return cmp.Or(await(ctx, described), await(ctx, captured))
+}
+
+func await(ctx context.Context, result <-chan error) error {
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 func (s *Session) describe(ctx context.Context) error {
+	described := make(chan error, 1)
+	if err := s.startDescribing(ctx, described); err != nil {
+		return err
+	}
+	return await(ctx, described)
+}
+
+func (s *Session) startDescribing(ctx context.Context, described chan<- error) error {
 	s.mu.Lock()
 	expected := maps.Clone(s.newcomers)
 	// What tmux says now may be older than a request that comes meanwhile.
@@ -180,16 +214,19 @@ func (s *Session) describe(ctx context.Context) error {
 	}
 	s.mu.Unlock()
 	asked := time.Now()
-	state, err := tmuxctl.Describe(s.id).Do(ctx, s.client)
-	if err != nil {
-		return err
-	}
-	if err := checkFragility(state); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.link.note(time.Since(asked))
+	return tmuxctl.Describe(s.id).Start(ctx, s.client, func(state tmuxctl.SessionState, err error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if err = cmp.Or(err, checkFragility(state)); err == nil {
+			s.link.note(time.Since(asked))
+			s.takeState(state, expected, keyboards)
+		}
+		described <- err
+	})
+}
+
+// takeState is given the newcomers and the keyboards as they were when tmux was asked.
+func (s *Session) takeState(state tmuxctl.SessionState, expected map[tmuxctl.PaneID]*pane, keyboards map[*pane]keyboard) {
 	s.state = state
 	s.updateKeys()
 	known := s.panes
@@ -219,7 +256,6 @@ func (s *Session) describe(ctx context.Context) error {
 	for v := range s.viewers {
 		v.follow()
 	}
-	return nil
 }
 
 func signal(c chan struct{}) {

@@ -2,10 +2,14 @@ package projection_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/qualification/rig"
@@ -16,6 +20,8 @@ func TestMain(m *testing.M) {
 	rig.SeedProperties()
 	m.Run()
 }
+
+var captureCommand = []byte(tmuxctl.Unaliased("capture-pane"))
 
 // jammedLink stops reading from tmux around each capture that is sent.
 type jammedLink struct {
@@ -31,7 +37,7 @@ func (l *jammedLink) Read(p []byte) (int, error) {
 }
 
 func (l *jammedLink) Write(p []byte) (int, error) {
-	if bytes.Contains(p, []byte("capture-pane")) {
+	if bytes.Contains(p, captureCommand) {
 		l.jam.Lock()
 		defer l.jam.Unlock()
 		l.before()
@@ -83,4 +89,58 @@ func TestSnapshotJoinsLiveOutputBesideAFlood(t *testing.T) {
 		viewer.Leave()
 		view.CheckCount(t, pane)
 	}
+}
+
+// listeningLink passes nothing from tmux until the first capture has been asked for.
+type listeningLink struct {
+	io.ReadWriter
+	attached bool
+	asked    chan struct{}
+	captures atomic.Int32
+}
+
+func (l *listeningLink) Read(p []byte) (int, error) {
+	if l.attached {
+		select {
+		case <-l.asked:
+		case <-time.After(rig.Patience):
+			return 0, errors.New("the capture waits for an answer")
+		}
+	}
+	n, err := l.ReadWriter.Read(p)
+	l.attached = l.attached || bytes.Contains(p[:n], []byte("%session-changed"))
+	return n, err
+}
+
+func (l *listeningLink) Write(p []byte) (int, error) {
+	if bytes.Contains(p, captureCommand) && l.captures.Add(1) == 1 {
+		close(l.asked)
+	}
+	return l.ReadWriter.Write(p)
+}
+
+func TestTheFirstScreenTakesOneRoundTrip(t *testing.T) {
+	tmux := rig.NewTmux(t)
+	tmux.NewShell("s")
+	pane := tmux.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "s:", "echo second window; exec cat")
+	tmux.WaitFor(pane, "second window")
+	link, session := &listeningLink{asked: make(chan struct{})}, projection.New(0, func(tmuxctl.Attached) bool { return false })
+	viewer := session.Join(projection.Options{})
+	client := tmux.Control(session.Notify, func(pipes io.ReadWriter) io.ReadWriter {
+		link.ReadWriter = pipes
+		return link
+	})
+	var running sync.WaitGroup
+	running.Go(func() { _ = session.Run(t.Context(), client) })
+	t.Cleanup(running.Wait)
+
+	var view rig.View
+	rig.Eventually(t, "the active pane is shown", func() bool {
+		_, frames := viewer.Take()
+		for _, frame := range frames {
+			view.TakeFrame(frame)
+		}
+		return strings.Contains(view.Latest(pane), "second window")
+	})
+	rig.WantEqual(t, "captures", link.captures.Load(), 1)
 }

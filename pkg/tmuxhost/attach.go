@@ -19,6 +19,9 @@ const (
 	// labelPrefix starts the TERM of every OwlMux control client.
 	labelPrefix = "owlmux-"
 
+	// warmAfter keeps the start of the next shell out of the first screen's way.
+	warmAfter = 50 * time.Millisecond
+
 	detachTimeout = 5 * time.Second
 	// A client that has not left after settleTimeout is stuck, not leaving.
 	settleTimeout = 3 * time.Second
@@ -102,11 +105,11 @@ func (h *Host) attach(ctx context.Context, install *installation, gate *tmuxctl.
 		return nil, err
 	}
 	// This client has used up a shell.
-	go func() {
+	time.AfterFunc(warmAfter, func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandTimeout)
 		defer cancel()
 		h.shell.Warm(ctx)
-	}()
+	})
 	return c, nil
 }
 
