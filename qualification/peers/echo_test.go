@@ -65,7 +65,7 @@ func BenchmarkEcho(b *testing.B) {
 		for _, s := range seats {
 			lines, keys := 2, 100
 			if !isMain(s.name) {
-				lines, keys = 1, 50 // enough for a median
+				lines, keys = 1, 40 // enough for a median
 			}
 			var took []float64
 			for range lines {
@@ -144,7 +144,7 @@ func BenchmarkFarTyping(b *testing.B) {
 	seats := takeSeats(b, route{browser: rig.Distance{Delay: 50 * time.Millisecond}}, owlMux, ttydSSH)
 	for range runs {
 		for _, s := range seats {
-			r.add(s.name, quantile(totals(t.typeLine(s, s.settle(), 8))[1:], 0.5))
+			r.add(s.name, quantile(totals(t.typeLine(s, s.settle(), 6))[1:], 0.5))
 		}
 	}
 	report(b, r)

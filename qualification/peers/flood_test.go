@@ -22,7 +22,8 @@ func timeAlone(b *testing.B, tmux *rig.Tmux, command string) float64 {
 	return 1000 * rig.Must(strconv.ParseFloat(strings.TrimSpace(string(took)), 64))(b)
 }
 
-// BenchmarkCat times long output, from Enter until the next prompt. It always includes tmux alone.
+// BenchmarkCat times long output, from Enter until the next prompt. It always includes
+// tmux alone. The lesser peers, for time, get only the plain log.
 func BenchmarkCat(b *testing.B) {
 	alone := newShell(b)
 	alone.Run("resize-window", "-t", session, "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows))
@@ -37,7 +38,7 @@ func BenchmarkCat(b *testing.B) {
 			r := &row{title: work.title, unit: "ms", limit: 8 * time.Second}
 			for range runs {
 				for _, s := range everySeat {
-					if !r.spared(s.name) {
+					if !r.spared(s.name) && (isMain(s.name) || work.name == "plain") {
 						r.add(s.name, s.timeUntil(s.prepare(work.command), r.limit, func() { s.page.Type("\n") }))
 						s.settle()
 					}
@@ -74,8 +75,8 @@ func BenchmarkInterrupt(b *testing.B) {
 				return r
 			}
 			report(b,
-				measure("in a flood", time.Second, time.Second, 20, 4),
-				measure("in a flood's first second", 100*time.Millisecond, 900*time.Millisecond, 10, 2))
+				measure("in a flood", time.Second, 600*time.Millisecond, 20, 4),
+				measure("in a flood's first second", 100*time.Millisecond, 900*time.Millisecond, 5, 1))
 		})
 	}
 }

@@ -55,16 +55,15 @@ func BenchmarkFirstScreen(b *testing.B) {
 				timeChoosing(b, title("open nowhere"), seats, 0, last),
 				timeChoosing(b, title("open elsewhere"), seats, 1, last),
 			}
-			for _, s := range seats {
-				s.tmux.Run("set", "-g", "history-limit", "600000", ";", "new-window", "-t", session)
-			}
-			results = append(results, timeChoosing(b, title("500,000 rows"), seats, 0, fill(500_000)))
-			results[2].detail = way != loopback
-			report(b, results...)
 			if way == loopback {
 				near = results
+				for _, s := range seats {
+					s.tmux.Run("set", "-g", "history-limit", "600000", ";", "new-window", "-t", session)
+				}
+				report(b, append(results, timeChoosing(b, title("500,000 rows"), seats, 0, fill(500_000)))...)
 				return
 			}
+			report(b, results...)
 			for i, base := range near {
 				for _, name := range base.names {
 					trips := (results[i].figure(name) - base.figure(name)) / float64(roundTrip.Milliseconds())
