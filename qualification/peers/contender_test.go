@@ -3,6 +3,7 @@ package peers
 import (
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -99,6 +100,11 @@ func newShell(b *testing.B) *rig.Tmux {
 	tmux := rig.NewTmux(b)
 	tmux.NewShell(session)
 	return tmux
+}
+
+// fixSize is for a window that no page sizes.
+func fixSize(tmux *rig.Tmux) {
+	tmux.Run("resize-window", "-t", session, "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows))
 }
 
 // startHosts starts those of the named contenders that were chosen.

@@ -26,7 +26,7 @@ func timeAlone(b *testing.B, tmux *rig.Tmux, command string) float64 {
 // tmux alone. The lesser peers, for time, get only the plain log.
 func BenchmarkCat(b *testing.B) {
 	alone := newShell(b)
-	alone.Run("resize-window", "-t", session, "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows))
+	fixSize(alone)
 	everySeat := takeSeats(b, loopback, everyTerminal...)
 	for _, work := range []struct{ name, title, command string }{
 		{"plain", "cat of a 30 MB log", "cat " + writeLog(b, plain, 30e6)},

@@ -59,6 +59,7 @@ func BenchmarkFirstScreen(b *testing.B) {
 				near = results
 				for _, s := range seats {
 					s.tmux.Run("set", "-g", "history-limit", "600000", ";", "new-window", "-t", session)
+					fixSize(s.tmux)
 				}
 				report(b, append(results, timeChoosing(b, title("500,000 rows"), seats, 0, fill(500_000)))...)
 				return

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -39,7 +38,13 @@ func (h *host) costOf(work busy, viewers []viewer) cost {
 	for _, v := range viewers {
 		v.await(end)
 	}
-	time.Sleep(300 * time.Millisecond) // what follows a flood, such as its history, counts too
+	// What follows a flood, such as its history, counts too.
+	rig.Eventually(h.b, "the links are quiet", func() bool {
+		const heartbeats = 2 << 10
+		was := h.browserLink.Bytes() + h.machineLink.Bytes()
+		time.Sleep(300 * time.Millisecond)
+		return h.browserLink.Bytes()+h.machineLink.Bytes()-was < heartbeats
+	})
 	after := h.costSoFar()
 	return cost{after.viewerLinks - before.viewerLinks, after.machineLink - before.machineLink, after.serverCPU - before.serverCPU, after.machineCPU - before.machineCPU}
 }
@@ -81,7 +86,7 @@ func BenchmarkViewers(b *testing.B) {
 	for _, name := range names {
 		b.Run(name, func(b *testing.B) {
 			for _, h := range startHosts(b, counted, name) {
-				h.tmux.Run("resize-window", "-t", session, "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows))
+				fixSize(h.tmux)
 				var viewers []viewer
 				for _, count := range []int{1, crowd} {
 					for len(viewers) < count {
