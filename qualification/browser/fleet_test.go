@@ -76,7 +76,6 @@ func BenchmarkFleetInThePage(b *testing.B) {
 					return timeToDraw(p, act, selector)
 				})
 			}
-			// The accessibility tree, which finding things by name turns on, would be timed too.
 			run := func(act, selector string) func() { return func() { timeToDraw(p, act, selector) } }
 			leave := run(`document.querySelector("dialog")?.close(); press("Nodes")`, "[data-node]")
 			palette := func() { leave(); run(`press("Go to or run")`, "[role=option]")() }

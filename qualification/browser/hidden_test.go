@@ -23,7 +23,8 @@ func TestATabThatNobodySeesIsHidden(t *testing.T) {
 
 	printTo(t, tmux, back, "unseen\a")
 	waitEqual(p, "the title", "(1) front", func() string { return Eval[string](p, `() => document.title.split(" · ")[0]`) })
-	Eval[chromedp.Void](p, `() => document.querySelector("[data-tab=back] button").click()`)
+	// Back leads there, by way of the Machines.
+	Eval[chromedp.Void](p, `() => history.go(-2)`)
 	p.WaitScreen(tmux, back, "unseen")
 	rig.WantEqual(t, "the tabs shown again", sent("show"), 1)
 

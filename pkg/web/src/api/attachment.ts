@@ -19,6 +19,8 @@ const ATTACH_WAIT_MS = 20_000;
 const CREDIT_BATCH_BYTES = 1 << 10;
 // Coming back costs snapshots, which a glance elsewhere is not worth.
 const HIDE_AFTER_MS = 500;
+// On a near link the first snapshot follows the layout this closely, and the page then draws once for both.
+const GATHER_MS = 6;
 
 /** Lets control move between this page's tabs. */
 const PAGE_ID = crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -44,6 +46,10 @@ export class Attachment {
     onDead: () => this.lost("The server stopped answering."),
   });
   private credit = 0;
+  /** The frames before the first snapshot, until that has come or is late. */
+  private gathered?: (string | ArrayBuffer)[] = [];
+  private gatherTimer?: number;
+  private closed = false;
   private hidden = false;
   private hideTimer?: number;
 
@@ -88,6 +94,7 @@ export class Attachment {
     clearTimeout(this.attachTimer);
     clearTimeout(this.spareTimer);
     clearTimeout(this.hideTimer);
+    this.closed = true;
     this.heartbeat.stop();
     hangUp(this.socket);
   }
@@ -125,13 +132,30 @@ export class Attachment {
   }
 
   private listen(): void {
-    this.socket.onclose = () => this.lost("The connection to the server was lost.");
+    this.socket.onclose = () => {
+      // One of them may say why.
+      this.stopGathering();
+      if (!this.closed) this.lost("The connection to the server was lost.");
+    };
     this.socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
       clearTimeout(this.attachTimer);
       this.heartbeat.heard();
-      if (typeof data === "string") this.receiveText(JSON.parse(data));
-      else this.receiveBinary(data);
+      if (!this.gathered) return this.receive(data);
+      this.gathered.push(data);
+      if (typeof data === "string") this.gatherTimer ??= setTimeout(() => this.stopGathering(), GATHER_MS);
+      else this.stopGathering();
     };
+  }
+
+  private stopGathering(): void {
+    const frames = this.gathered ?? [];
+    this.gathered = undefined;
+    for (const data of frames) if (!this.closed) this.receive(data);
+  }
+
+  private receive(data: string | ArrayBuffer): void {
+    if (typeof data === "string") this.receiveText(JSON.parse(data));
+    else this.receiveBinary(data);
   }
 
   private write(data: string | Uint8Array<ArrayBuffer>): void {

@@ -1,17 +1,22 @@
 // What a workspace and a share link's page have in common.
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { afterDrawing } from "../state/browser";
 import type { Tab } from "../state/tab";
 import { toast } from "../state/toast";
 import { viewportBox } from "../terminal/geometry";
 import { Message } from "../ui/feedback";
 
+function setTitle(title: string): void {
+  afterDrawing(() => {
+    document.title = title;
+  });
+}
+
 export function useTitle(title: string): void {
   useEffect(() => {
-    document.title = title;
-    return () => {
-      document.title = "OwlMux";
-    };
+    setTitle(title);
   }, [title]);
+  useEffect(() => () => setTitle("OwlMux"), []);
 }
 
 /** A `:has()` above a terminal could say the same, but would restyle the page at every echo. */

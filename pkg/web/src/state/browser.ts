@@ -47,6 +47,13 @@ export const pixelRatio = signal(devicePixelRatio);
   matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", followPixelRatio, { once: true });
 })();
 
+const DRAWING_MS = 80;
+
+/** For a new title or history entry. Those cost the browser as much as a tab's first screen, which goes first. */
+export function afterDrawing(tell: () => void): void {
+  setTimeout(tell, DRAWING_MS);
+}
+
 /** Calls back whenever a connection may have died unnoticed: after sleep, in the background, or with the network. */
 export function onWake(listener: () => void, until: AbortSignal): void {
   // The window hears the document's events too, since it captures them.

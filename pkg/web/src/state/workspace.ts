@@ -9,7 +9,7 @@ import { viewportCells } from "../terminal/geometry";
 import type { AccessSection } from "./access-sections";
 import { Attention } from "./attention";
 import { perform } from "./bound-actions";
-import { onWake, pageVisible } from "./browser";
+import { afterDrawing, onWake, pageVisible } from "./browser";
 import { followMe } from "./me";
 import { Nodes } from "./nodes";
 import { pageAwake } from "./notifications";
@@ -212,6 +212,6 @@ export class Workspace {
     if (parts.every((part) => (place[part] || undefined) === (this.place.value[part] || undefined))) return;
     clearToast();
     this.place.value = place;
-    history.pushState(place, "");
+    afterDrawing(() => history.pushState(place, ""));
   }
 }
