@@ -30,6 +30,9 @@ func countOf(p *Page, selector string) int {
 }
 
 func TestTheOverviewWatchesSoManyMachines(t *testing.T) {
+	if !rig.Qualifying() {
+		return
+	}
 	t.Parallel()
 	tmux := rig.NewTmux(t)
 	tmux.NewShell("work")

@@ -9,6 +9,9 @@ import (
 )
 
 func TestAFloodInThePage(t *testing.T) {
+	if !rig.Qualifying() {
+		return
+	}
 	t.Parallel()
 	tmux := rig.NewTmux(t)
 	pane := tmux.NewShell("work")
