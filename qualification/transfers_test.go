@@ -159,6 +159,7 @@ func TestTransfers(t *testing.T) {
 		{"a screenshot is private", s.screenshotIsPrivate},
 		{"an observer touches nothing", s.observerTouchesNothing},
 		{"limits", s.limits},
+		{"uneven chunks are answered in order", s.unevenChunksAreAnsweredInOrder},
 		{"a stopped transfer leaves nothing", s.stoppedTransfer},
 		{"another tab of the page types meanwhile", s.anotherTabTypes},
 		{"keys pass a stuck transfer", s.keysPassAStuckTransfer},
@@ -297,7 +298,27 @@ func (s *site) limits(t *testing.T) {
 		upload.Raw(api.FrameChunk, []byte(wrong))
 		d.wantFailed(upload.End(), problem.Invalid, "wrong length")
 	}
+	long := d.tab.BeginUpload(d.pane, false, transfer.File{Name: "x", Size: 1 << 20})
+	long.Raw(api.FrameChunk, make([]byte, transfer.MaxJoined*transfer.Chunk+1))
+	d.wantFailed(long.End(), problem.Invalid, "wrong length")
 	d.wantNoTrace()
+}
+
+func (s *site) unevenChunksAreAnsweredInOrder(t *testing.T) {
+	d := s.desk(t)
+	const long, pairs = transfer.MaxJoined * transfer.Chunk, 7
+	content := noiseText(pairs * (long + 1))
+	upload := d.tab.BeginUpload(d.pane, false, transfer.File{Name: "x", Size: int64(len(content))})
+	var want []int64
+	for sent := 0; sent < len(content); want = append(want, int64(sent)) {
+		length := []int{long, 1}[len(want)%2]
+		upload.Raw(api.FrameChunk, []byte(content[sent:sent+length]))
+		sent += length
+	}
+	rig.WantEqual(t, "the problem", upload.End().Problem, nil)
+	rig.WantEqual(t, "the answers", fmt.Sprint(upload.Written), fmt.Sprint(want))
+	back, _ := d.tab.Download(d.pane, "x")
+	rig.WantEqual(t, "it is whole", back == content, true)
 }
 
 func (s *site) stoppedTransfer(t *testing.T) {
@@ -367,8 +388,8 @@ func (s *site) keysPassAStuckTransfer(t *testing.T) {
 	d := s.desk(t)
 	upload, resume := d.stuck()
 	// Twice the window, which a client may not send, and the server must not keep.
-	for range 2*transfer.Window + 2 {
-		upload.Raw(api.FrameChunk, make([]byte, transfer.Chunk))
+	for range 2*transfer.Window/transfer.MaxJoined + 2 {
+		upload.Raw(api.FrameChunk, make([]byte, transfer.MaxJoined*transfer.Chunk))
 	}
 	d.tab.Type(d.pane, "key")
 	rig.WaitReceived(t, d.typed, "key")

@@ -59,7 +59,7 @@ func greet(ctx context.Context, server io.ReadWriteCloser, timeout time.Duration
 	answered := make(chan *sftp.Client, 1)
 	go func() {
 		// Concurrent reads would take a short one, which is usual under /proc, for the end.
-		files, _ := sftp.NewClientPipe(&afterChatter{Reader: bufio.NewReader(server)}, server, sftp.UseConcurrentReads(false))
+		files, _ := sftp.NewClientPipe(&afterChatter{Reader: bufio.NewReader(server)}, server, sftp.UseConcurrentReads(false), sftp.UseConcurrentWrites(true))
 		answered <- files
 	}()
 	select {

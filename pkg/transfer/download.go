@@ -26,14 +26,17 @@ const (
 type DownloadRequest struct {
 	Pane *tmuxctl.PaneID `json:"pane"`
 	Path string          `json:"path"`
+	// Join lets chunks be delivered together, as many as were last asked for.
+	Join bool `json:"join,omitempty"`
 }
 
 // Download is a file on its way from the Machine.
 type Download struct {
 	request DownloadRequest
 	// wanted counts the chunks that the client has asked for.
-	wanted atomic.Int64
-	asked  chan struct{}
+	wanted  atomic.Int64
+	lastAsk atomic.Uint32
+	asked   chan struct{}
 }
 
 // NewDownload refuses a request that can name no file.
@@ -49,6 +52,7 @@ func NewDownload(r DownloadRequest) (*Download, error) {
 
 // Ask allows more chunks. It never waits.
 func (d *Download) Ask(chunks uint32) {
+	d.lastAsk.Store(chunks)
 	d.wanted.Add(int64(chunks))
 	select {
 	case d.asked <- struct{}{}:
@@ -140,15 +144,20 @@ func (d *Download) send(j *job, name string, info fs.FileInfo) error {
 
 	reads := make(chan chan read, Window)
 	go d.readAhead(j.ctx, source, size, reads)
+	var joined []byte
 	for pending := range reads {
 		r := <-pending
 		if r.err != nil {
 			return r.err
 		}
 		j.moved()
-		if j.ctx.Err() == nil {
-			j.client.Deliver(r.chunk)
+		if joined = append(joined, r.chunk...); d.request.Join && len(reads) > 0 && len(joined)/Chunk < int(min(d.lastAsk.Load(), MaxJoined)) {
+			continue
 		}
+		if j.ctx.Err() == nil {
+			j.client.Deliver(joined)
+		}
+		joined = joined[:0]
 	}
 	return context.Cause(j.ctx)
 }

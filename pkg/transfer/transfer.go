@@ -18,10 +18,12 @@ import (
 )
 
 const (
-	// Chunk is the longest piece of an upload, and the length of a download's but for its last. Any SFTP server takes that much at once.
+	// Chunk is the unit of a transfer. Any SFTP server takes that much at once.
 	Chunk = 32 << 10
 	// Window is how many chunks may be under way.
 	Window = 64
+	// MaxJoined is how many chunks may travel as one. A browser pays more for a message than for its bytes.
+	MaxJoined = 8
 
 	// stallTimeout ends a transfer in which nothing moves.
 	stallTimeout = time.Minute
@@ -60,6 +62,7 @@ const (
 // Client is the other end of one transfer. Its methods may wait, and may be called at once.
 type Client interface {
 	Tell(Event)
+	// Deliver must not keep the chunk.
 	Deliver(chunk []byte)
 }
 

@@ -54,8 +54,6 @@ type Upload struct {
 	// unwritten counts the chunks that were taken and not yet acknowledged.
 	unwritten atomic.Int32
 
-	// telling keeps the acknowledgements in order.
-	telling sync.Mutex
 	written int64
 
 	mu    sync.Mutex
@@ -85,12 +83,14 @@ func NewUpload(r UploadRequest) (*Upload, error) {
 
 // Take keeps the next chunk. It never waits.
 func (u *Upload) Take(chunk []byte) error {
-	if len(chunk) == 0 || len(chunk) > Chunk || u.unwritten.Add(1) > Window {
+	if len(chunk) == 0 || len(chunk) > MaxJoined*Chunk || u.unwritten.Add(chunksIn(len(chunk))) > Window {
 		return errOutOfStep
 	}
 	u.chunks <- chunk
 	return nil
 }
+
+func chunksIn(length int) int32 { return int32((length + Chunk - 1) / Chunk) }
 
 var errOutOfStep = problem.New(problem.Invalid,
 	"The upload was given up, because the client sent a chunk of the wrong length, or more than %d ahead. See docs/api.md.", Window)
@@ -210,11 +210,13 @@ func (u *Upload) fill(j *job, part *sftp.File, size int64, private bool) error {
 	}
 	writes, ctx := errgroup.WithContext(j.ctx)
 	writes.SetLimit(Window)
+	acknowledged := make(chan struct{})
+	close(acknowledged)
 	for next := int64(0); next < size && ctx.Err() == nil; {
 		select {
 		case chunk := <-u.chunks:
-			offset := next
-			next += int64(len(chunk))
+			offset, turn, done := next, acknowledged, make(chan struct{})
+			next, acknowledged = next+int64(len(chunk)), done
 			writes.Go(func() error {
 				if int64(len(chunk)) > size-offset {
 					return errOutOfStep
@@ -222,7 +224,13 @@ func (u *Upload) fill(j *job, part *sftp.File, size int64, private bool) error {
 				if _, err := part.WriteAt(chunk, offset); err != nil {
 					return err
 				}
-				u.acknowledge(j, len(chunk))
+				// In order, or the client could not tell how much room each answer makes.
+				select {
+				case <-turn:
+					u.acknowledge(j, len(chunk))
+					close(done)
+				case <-ctx.Done():
+				}
 				return nil
 			})
 		case <-ctx.Done():
@@ -240,10 +248,8 @@ func (u *Upload) fill(j *job, part *sftp.File, size int64, private bool) error {
 
 func (u *Upload) acknowledge(j *job, length int) {
 	j.moved()
-	u.telling.Lock()
-	defer u.telling.Unlock()
 	u.written += int64(length)
-	u.unwritten.Add(-1)
+	u.unwritten.Add(-chunksIn(length))
 	j.client.Tell(Event{State: Written, Bytes: u.written})
 }
 

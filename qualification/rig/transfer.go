@@ -19,6 +19,8 @@ import (
 type Transfer struct {
 	// Ready is the event of that name, once it has come.
 	Ready transfer.Event
+	// Written is what each event of that name said.
+	Written []int64
 	// Patience bounds the wait for each event.
 	Patience time.Duration
 
@@ -146,6 +148,7 @@ func (t *Transfer) next(into io.Writer) {
 			t.Ready = news.event
 		case transfer.Written:
 			t.unwritten--
+			t.Written = append(t.Written, news.event.Bytes)
 		case transfer.Done, transfer.Failed:
 			t.last = &news.event
 		default:

@@ -3,6 +3,7 @@ import type { Problem } from "./problem";
 
 export const CHUNK_BYTES = 32 << 10;
 export const MAX_CHUNKS_AHEAD = 64;
+export const MAX_JOINED = 8;
 
 export const TRANSFER_TAGS = { upload: 0x10, download: 0x11, chunk: 0x12, ask: 0x13, cancel: 0x14 };
 

@@ -4,8 +4,8 @@ import { saveFile } from "../ui/save-file";
 import type { Tab } from "./tab";
 import { type Outcome, Transfer } from "./transfer";
 
-/** Chunks move into a Blob this many at a time, since the browser can keep those on disk. */
-const CHUNKS_PER_BLOB = 256;
+/** Frames move into a Blob this many at a time, since the browser can keep those on disk. */
+const FRAMES_PER_BLOB = 32;
 
 /** Saves a file of the Machine, once all of it has come. A relative path starts at the pane's directory. */
 export class Download extends Transfer {
@@ -17,7 +17,7 @@ export class Download extends Transfer {
 
   constructor(tab: Tab, pane: string, path: string) {
     super(tab);
-    this.begin({ pane, path });
+    this.begin({ pane, path, join: true });
   }
 
   protected receive(frame: TransferFrame): void {
@@ -25,7 +25,7 @@ export class Download extends Transfer {
       this.name.value = frame.name ?? "";
       this.ask();
     } else if (frame.state === "chunk") {
-      if (this.chunks.push(frame.chunk) === CHUNKS_PER_BLOB) this.blobs.push(new Blob(this.chunks.splice(0)));
+      if (this.chunks.push(frame.chunk) === FRAMES_PER_BLOB) this.blobs.push(new Blob(this.chunks.splice(0)));
       this.received += frame.chunk.length;
       this.progress(this.received);
       this.ask();
@@ -42,8 +42,8 @@ export class Download extends Transfer {
   }
 
   private ask(): void {
-    let chunks = 0;
-    while (this.pacer.admit(CHUNK_BYTES) > 0) chunks++;
-    if (chunks > 0) this.send("ask", Uint8Array.of(0, 0, 0, chunks));
+    for (let length = this.pacer.admit(); length > 0; length = this.pacer.admit()) {
+      this.send("ask", Uint8Array.of(0, 0, 0, length / CHUNK_BYTES));
+    }
   }
 }

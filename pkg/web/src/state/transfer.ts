@@ -74,7 +74,7 @@ export abstract class Transfer {
   }
 
   protected progress(bytes: number): void {
-    this.pacer.arrived(this.tab.typedAt);
+    this.pacer.arrived(bytes, this.tab.typedAt);
     if (performance.now() - this.drawnAt < REDRAW_MS && bytes !== this.size.value) return;
     this.drawnAt = performance.now();
     this.moved.value = bytes;
