@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -54,6 +55,10 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	if config.TrustedProxies, err = throttle.ParseProxies(c.TrustedProxy...); err != nil {
 		return fmt.Errorf("--trusted-proxy: %w", err)
 	}
+
+	// A small node's heap would be collected for every megabyte that it carries. This is never touched, so it
+	// takes no memory itself, and lets that much more garbage gather.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 
 	ctx, restore := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.

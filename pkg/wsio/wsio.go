@@ -15,7 +15,7 @@ import (
 
 const (
 	// maxPooled keeps a rare long message from holding its memory.
-	maxPooled = 256 << 10
+	maxPooled = 1 << 20
 	// minRecycled keeps a short message from holding a long one's memory.
 	minRecycled = 16 << 10
 )

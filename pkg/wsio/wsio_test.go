@@ -52,7 +52,7 @@ func TestNoMessageIsHeldBackOrTakesManyWrites(t *testing.T) {
 	defer ws.CloseNow()
 	ws.SetReadLimit(-1)
 
-	for _, around := range []int{20, 128, 4 << 10, 8 << 10, 64 << 10, 2 * maxPooled} {
+	for _, around := range []int{20, 128, 4 << 10, 8 << 10, 64 << 10, 256 << 10} {
 		for length := around - 20; length < around+20; length++ {
 			sent := make([]byte, length)
 			_, _ = rand.Read(sent)

@@ -33,7 +33,10 @@ test("an upload fills any link, and makes way for keys", () => {
     for (const tripMs of [1, 10, 50]) {
       for (const typing of [false, true]) {
         const { share, longestQueueMs } = upload(bytesPerMs, tripMs, typing);
-        assert.ok(share > 0.85 && longestQueueMs < (typing ? 40 : 120), JSON.stringify({ bytesPerMs, tripMs, typing, share, longestQueueMs }));
+        assert.ok(
+          share > 0.85 && longestQueueMs < (typing ? 40 : 120),
+          JSON.stringify({ bytesPerMs, tripMs, typing, share, longestQueueMs }),
+        );
       }
     }
   }
