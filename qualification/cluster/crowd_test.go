@@ -180,16 +180,20 @@ func TestLastNodeStopsWithoutReleasingItsMachinesOneByOne(t *testing.T) {
 	rig.WantEqual(t, "Machines that another node would wait for", held, 0)
 }
 
-// newReachableCrowd is a crowd whose Machines all lead to one sshd and one tmux. It returns the way to that sshd.
-func newReachableCrowd(t testing.TB, c *rig.Cluster, size int) *rig.Proxy {
-	node, db, sshd, tmux := c.Nodes[0], c.DB.Pool(), rig.NewSSHD(t), rig.NewTmux(t)
+// newReachableCrowd is a crowd whose Machines all lead to one tmux. It returns the ways to their sshds, each of which serves 50.
+func newReachableCrowd(t testing.TB, c *rig.Cluster, size int) (ways []*rig.Proxy) {
+	node, db, tmux := c.Nodes[0], c.DB.Pool(), rig.NewTmux(t)
 	tmux.NewShell("work")
-	rig.Check(t, sshd.Authorize(rig.Must(node.API.Credentials(t.Context()))(t)[0].AuthorizedKey))
-	machines, way := addMachines(t, db, "crowd-", size), rig.NewProxy(t, "tcp", sshd.Addr())
-	rig.Must(db.Exec(t.Context(), `UPDATE machines SET account = $2, tmux_socket = $3, tmux_path = $4, host_key = $5 WHERE id = ANY ($1)`,
-		machines, rig.Account(t), tmux.Socket, tmux.Binary, sshd.HostKey().Marshal()))(t)
-	crowdOf(t, c, machines, way.Addr).waitAllAt(node)
-	return way
+	for machines := range slices.Chunk(addMachines(t, db, "crowd-", size), 50) {
+		sshd := rig.NewSSHD(t)
+		rig.Check(t, sshd.Authorize(rig.Must(node.API.Credentials(t.Context()))(t)[0].AuthorizedKey))
+		rig.Must(db.Exec(t.Context(), `UPDATE machines SET account = $2, tmux_socket = $3, tmux_path = $4, host_key = $5 WHERE id = ANY ($1)`,
+			machines, rig.Account(t), tmux.Socket, tmux.Binary, sshd.HostKey().Marshal()))(t)
+		ways = append(ways, rig.NewProxy(t, "tcp", sshd.Addr()))
+		crowdOf(t, c, machines, ways[len(ways)-1].Addr)
+	}
+	rig.Eventually(t, "the node owns them all", func() bool { return node.Node(node.Name).Machines == size })
+	return ways
 }
 
 func TestOverviewLogsInToNoMoreMachinesThanItsLimit(t *testing.T) {
@@ -197,7 +201,7 @@ func TestOverviewLogsInToNoMoreMachinesThanItsLimit(t *testing.T) {
 	node := c.Nodes[0]
 	addMachines(t, c.DB.Pool(), "away-", 3)
 	var logins atomic.Int64
-	newReachableCrowd(t, c, 3).Tap(func() rig.Tap {
+	newReachableCrowd(t, c, 3)[0].Tap(func() rig.Tap {
 		logins.Add(1)
 		return func(bool, []byte) {}
 	})

@@ -63,7 +63,8 @@ func BenchmarkListings(b *testing.B) {
 				run("machines list --json", "machines", "list", "--json")
 				run("audit", "audit")
 				if scope == 0 {
-					run("overview", "overview")
+					run("overview of 200 Machines", "overview")
+					run("overview of one Machine", "overview", "crowd-1")
 				}
 			}
 		}
