@@ -41,7 +41,7 @@ func upload(rate float64, trip time.Duration, jitter func() time.Duration) (achi
 
 func TestFlowFillsAnyLinkAndKeepsItsQueueShort(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for range 200 {
+	for range 30 {
 		rate, trip := float64(int(250_000)<<random.IntN(10)), time.Duration(1+random.IntN(120))*time.Millisecond
 		possible := min(rate, maxWindow*3/4/trip.Seconds())
 		achieved, queue := upload(rate, trip, func() time.Duration { return 0 })

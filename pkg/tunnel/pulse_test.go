@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -60,6 +61,9 @@ func TestNodesPingsAloneKeepBothEndsOfALink(t *testing.T) {
 				t.Fatalf("after %s: %v", time.Since(start), err)
 			}
 		})
+		// yamux pools its timers, and one made in a bubble must not leave it. This empties every pool.
+		runtime.GC()
+		runtime.GC()
 	}
 }
 

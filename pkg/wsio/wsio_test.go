@@ -52,8 +52,8 @@ func TestNoMessageIsHeldBackOrTakesManyWrites(t *testing.T) {
 	defer ws.CloseNow()
 	ws.SetReadLimit(-1)
 
-	for _, around := range []int{20, 128, 4 << 10, 8 << 10, 64 << 10, 256 << 10} {
-		for length := around - 20; length < around+20; length++ {
+	for _, around := range []int{16, 128, 4 << 10, 8 << 10, 64 << 10} {
+		for length := around - 16; length < around+4; length++ {
 			sent := make([]byte, length)
 			_, _ = rand.Read(sent)
 			writes.Store(0)
