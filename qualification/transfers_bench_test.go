@@ -165,9 +165,9 @@ func BenchmarkEchoBesideTransfers(b *testing.B) {
 			}
 			echo("alone")
 			up := tab.BeginUpload(pane, false, transfer.File{Name: "file", Size: size})
-			during("an upload", up, func() { up.Send(noise(size)).End() })
+			during("an upload", up, func() { _ = up.Send(noise(size)).End() })
 			down := tab.BeginDownload(pane, big)
-			during("a download", down, func() { down.Receive(io.Discard) })
+			during("a download", down, func() { _ = down.Receive(io.Discard) })
 
 			ssh := r.openSSH(b)
 			for _, way := range [][2]string{{"up", "echo; exec cat >/dev/null"}, {"down", "exec cat /dev/zero"}} {

@@ -26,7 +26,8 @@ func TestCaptureTakesOneProcessUnlessTmuxWouldMistakeTheName(t *testing.T) {
 	host := newHost(t, &counting, "a", new(tmuxhost.Gates))
 	rig.Must(host.Sessions(t.Context()))(t)
 
-	for name, want := range map[string]string{"first": "three 1", " first ": "three 3", first: "one 1", "$1": "two 2"} {
+	for _, c := range [][2]string{{"first", "three 1"}, {" first ", "three 3"}, {first, "one 1"}, {"$1", "two 2"}} {
+		name, want := c[0], c[1]
 		rig.Check(t, os.Remove(calls))
 		_, rows, err := host.Capture(t.Context(), name, 0)
 		rig.Check(t, err)

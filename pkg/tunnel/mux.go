@@ -91,7 +91,7 @@ func (c *frameConn) read(p []byte) (n int, err error) {
 			}
 			c.message = message
 		}
-		if n, err = c.message.Read(p); err == io.EOF { //nolint:errorlint // a broken link wraps it
+		if n, err = c.message.Read(p); err == io.EOF {
 			c.message, err = nil, nil
 		}
 	}

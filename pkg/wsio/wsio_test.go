@@ -42,7 +42,7 @@ func TestNoMessageIsHeldBackOrTakesManyWrites(t *testing.T) {
 	}))
 	defer server.Close()
 	var writes atomic.Int64
-	ws, _, err := Dial(ctx, server.URL, &http.Client{Transport: &http.Transport{Dial: func(network, address string) (net.Conn, error) { //nolint:bodyclose // the library closes it
+	ws, _, err := Dial(ctx, server.URL, &http.Client{Transport: &http.Transport{DialContext: func(_ context.Context, network, address string) (net.Conn, error) { //nolint:bodyclose // the library closes it
 		conn, err := net.Dial(network, address)
 		return countedConn{conn, &writes}, err
 	}}})
