@@ -77,16 +77,16 @@ func TestAFloodIsSkippedAndLosesNothing(t *testing.T) {
 }
 
 func TestCtrlCStopsAFloodFromAFarMachine(t *testing.T) {
-	s, tmux, carried := farMachine(t, rig.Distance{Rate: slowRate})
+	s, tmux, carried := farMachine(t, rig.Distance{Rate: slowRate, Delay: 40 * time.Millisecond})
 	pane := tmux.NewShell("work")
 	tab := s.Attach("far", "work")
 	tab.TakeOver(0, 0)
 	before := carried.Load()
-	tab.Type(pane, "PS1='stop''ped'; "+rig.Counter+"\r")
+	tab.Type(pane, `PS1='stop''ped'; yes "$(seq -f %70.0f 1500)"`+"\r")
 	tab.Wait("the flood is skipped", func(v *rig.View) bool { return len(v.Pictures[pane]) > 3 })
 	tab.Type(pane, "\x03")
 	tab.WaitText(pane, "stopped")
-	// That is less than it takes to be a flood by rate, and a fifth of what sshd would have queued.
+	// That is a fifth of what sshd would have queued.
 	if n := carried.Load() - before; n > 400<<10 {
 		t.Errorf("%d bytes came between Enter and the prompt", n)
 	}
