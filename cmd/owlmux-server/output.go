@@ -2,13 +2,15 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"golang.org/x/term"
 
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -20,10 +22,8 @@ type output struct {
 }
 
 func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	// This prints what encoding/json would, but indents as it goes.
+	return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")), value)
 }
 
 // printList prints items as JSON, or as a table under a tab-separated header.
@@ -35,8 +35,9 @@ func printList[T any](o output, items []T, header string, row func(T) []any) err
 	out := bufio.NewWriter(os.Stdout)
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	_, _ = fmt.Fprintln(table, header)
+	var cells []string
 	for _, item := range items {
-		var cells []string
+		cells = cells[:0]
 		for _, cell := range row(item) {
 			cells = append(cells, problem.Printable(fmt.Sprint(cell)))
 		}
