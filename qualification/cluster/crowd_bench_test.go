@@ -5,6 +5,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/owlmux/owlmux/qualification/rig"
 )
 
 // pingPeriod is half the default lease.
@@ -13,7 +15,7 @@ const pingPeriod = 7500 * time.Millisecond
 // BenchmarkCrowd has all relays connect to one node at once. They then idle, and the node is restarted under them.
 func BenchmarkCrowd(b *testing.B) {
 	const size = 10_000
-	once(b, fmt.Sprint(size, " relays"), func(b *testing.B) {
+	rig.Once(b, fmt.Sprint(size, " relays"), func(b *testing.B) {
 		var f figures
 		defer f.print()
 		c, node, db := newLoneNode(b)

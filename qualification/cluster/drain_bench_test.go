@@ -12,7 +12,7 @@ import (
 // BenchmarkDrain moves idle relays from one node to another, of two that they dial in turn. The page drains by HTTP.
 func BenchmarkDrain(b *testing.B) {
 	for _, size := range []int{10, 100, 1000} {
-		once(b, fmt.Sprint(size, " Machines"), func(b *testing.B) {
+		rig.Once(b, fmt.Sprint(size, " Machines"), func(b *testing.B) {
 			var f figures
 			defer f.print()
 			c := rig.NewCluster(b, 2)

@@ -11,7 +11,7 @@ import (
 // BenchmarkEnrollment adds Machines to Deployments that have some already. The page adds them by HTTP.
 func BenchmarkEnrollment(b *testing.B) {
 	for _, size := range []int{10, 10_000, 100_000} {
-		once(b, fmt.Sprint("among ", size), func(b *testing.B) {
+		rig.Once(b, fmt.Sprint("among ", size), func(b *testing.B) {
 			var f figures
 			defer f.print()
 			_, node, db := newLoneNode(b)

@@ -14,17 +14,6 @@ import (
 // runs is how many samples a figure has, whatever -benchtime says.
 const runs = 5
 
-// once is for a benchmark that takes its own samples and prints its own figures.
-func once(b *testing.B, name string, do func(*testing.B)) {
-	b.Run(name, func(b *testing.B) {
-		fmt.Printf("\n%s\n", b.Name())
-		do(b)
-		for b.Loop() {
-		}
-		b.ReportMetric(0, "ns/op")
-	})
-}
-
 // figures prints each as its median and its range.
 type figures struct {
 	names   []string

@@ -18,7 +18,7 @@ import (
 // Only the first 200 Machines by name, which the overview reads, have a relay.
 func BenchmarkListings(b *testing.B) {
 	const machines, reachable = 10_000, 200
-	once(b, "10,000 Machines", func(b *testing.B) {
+	rig.Once(b, "10,000 Machines", func(b *testing.B) {
 		var f figures
 		defer f.print()
 		c, node, db := newLoneNode(b)

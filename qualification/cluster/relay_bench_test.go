@@ -16,7 +16,7 @@ import (
 // BenchmarkRelay reads the memory of a new relay for each sample.
 func BenchmarkRelay(b *testing.B) {
 	const size = 100_000_000
-	once(b, "resident", func(b *testing.B) {
+	rig.Once(b, "resident", func(b *testing.B) {
 		var f figures
 		defer f.print()
 		node, tmux := rig.NewServer(b), rig.NewTmux(b)

@@ -44,7 +44,7 @@ func (t typist) echoes() (times []time.Duration) {
 // BenchmarkTyping has ten tabs on each Machine, one of which types. Each Machine has a relay, an sshd and a tmux of its own.
 func BenchmarkTyping(b *testing.B) {
 	const machines, tabsEach = 100, 10
-	once(b, fmt.Sprint(machines*tabsEach, " tabs on ", machines, " Machines"), func(b *testing.B) {
+	rig.Once(b, fmt.Sprint(machines*tabsEach, " tabs on ", machines, " Machines"), func(b *testing.B) {
 		var f figures
 		defer f.print()
 		_, node, db := newLoneNode(b)

@@ -130,7 +130,7 @@ func (r *row) print() {
 // report publishes rows, and ends a benchmark that has none below it.
 func report(b *testing.B, rows ...*row) {
 	publish(b, rows...)
-	runOnce(b)
+	rig.RanOnce(b)
 }
 
 // publish prints rows, and adds them to the plot.
@@ -146,11 +146,4 @@ func publish(b *testing.B, rows ...*row) {
 	if path := os.Getenv("OWLMUX_BENCH_PLOT"); path != "" {
 		rig.Check(b, writePlot(path, plotted))
 	}
-}
-
-// runOnce ends a benchmark whose runs are its own. Without a loop, -benchtime would run it again.
-func runOnce(b *testing.B) {
-	for b.Loop() {
-	}
-	b.ReportMetric(0, "ns/op")
 }

@@ -100,7 +100,7 @@ func BenchmarkViewers(b *testing.B) {
 					}
 				}
 			}
-			runOnce(b)
+			rig.RanOnce(b)
 		})
 	}
 	var results []*row

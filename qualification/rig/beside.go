@@ -56,9 +56,15 @@ func InTurn(runs int, prepare func(), works ...func()) []Times {
 // Once runs a benchmark that chooses its own number of runs and prints its own figures.
 func Once(b *testing.B, name string, run func(b *testing.B)) {
 	b.Run(name, func(b *testing.B) {
+		fmt.Printf("\n%s\n", b.Name())
 		run(b)
-		for b.Loop() {
-		}
-		b.ReportMetric(0, "ns/op")
+		RanOnce(b)
 	})
+}
+
+// RanOnce ends such a benchmark. Without a loop, -benchtime would run it again.
+func RanOnce(b *testing.B) {
+	for b.Loop() {
+	}
+	b.ReportMetric(0, "ns/op")
 }
