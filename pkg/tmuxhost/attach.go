@@ -87,12 +87,9 @@ func (h *Host) attach(ctx context.Context, install *installation, gate *tmuxctl.
 	for i, arg := range args {
 		args[i] = target.Quote(arg)
 	}
-	// tmux never drops a control client whose output it cannot flush, and stops
-	// reading the panes on its account: a cut link would freeze the user's
-	// programs for good. The second cat drains what the first no longer can.
 	label := h.labelStem() + rand.Text()[:8]
-	process, err := h.shell.Start(ctx, fmt.Sprintf("%s\nTERM=%s %s %s | { %scat; cat >/dev/null; }",
-		install.preamble(), target.Quote(label), h.tmux(), strings.Join(args, " "), valve))
+	process, err := h.shell.Start(ctx, fmt.Sprintf("%s\nTERM=%s %s %s | %s",
+		install.preamble(), target.Quote(label), h.tmux(), strings.Join(args, " "), carrier(valve)))
 	if err != nil {
 		return nil, err
 	}

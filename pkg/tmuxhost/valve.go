@@ -22,7 +22,14 @@ const (
 )
 
 // valveScript copies until its input ends, or anything fails. dd writes each read at once, so only a full turn waits.
-const valveScript = `while sleep %.3f >/dev/null 2>&1 3>&- & said=$(LC_ALL=C dd bs=%d count=%d 2>&1 >&3) && [ "${said#0+0}" = "$said" ]; do wait; done 3>&1; `
+// It has a subshell of its own, since a shell that cannot fork exits. The loader's warnings can come before dd's count.
+const valveScript = `(while sleep %.3f >/dev/null 2>&1 3>&- & said=.$(LC_ALL=C dd bs=%d count=%d 2>&1 >&3) && ` +
+	`[ "${said#*[!0-9]0+0 records in}" = "$said" ]; do wait $!; done 3>&1); `
+
+// carrier passes on a control client's output. The first cat takes over from the valve, and needs no fork for that.
+// tmux never drops a control client whose output it cannot flush, and stops reading the panes on its account:
+// a cut link would freeze the user's programs for good. The second cat drains what the first no longer can.
+func carrier(valve string) string { return "{ ( " + valve + "exec cat ); cat >/dev/null; }" }
 
 // valve is the start of the script that carries a control client's output: empty on a fast link.
 type valve struct {
