@@ -76,6 +76,18 @@ func TestAFloodIsSkippedAndLosesNothing(t *testing.T) {
 	rig.WantEqual(t, "lines in the history", strings.Count(history, "build log\n"), lines)
 }
 
+func TestAPaneThatNobodySeesIsHeardAgainAfterAFlood(t *testing.T) {
+	s, machine, tmux := local(t)
+	tmux.NewShell("s")
+	tab := s.Attach(machine, "s")
+	// After the flood come some 800 rows a second, which a full history hides well.
+	tmux.Run("new-window", "-d", "-t", "s:", `bash -c 'seq -f %70.0f 30000; for ((i=1;;i++)); do echo $i; ((i%50)) || printf "\033]9;heard\a"; read -t 0.001; done'`)
+	tab.Wait("a notification is heard", func(v *rig.View) bool { return len(v.Alerts) > 0 })
+	if metrics := s.Metrics(); metrics[`owlmux_pane_skips_total{trigger="rate"}`]+metrics[`owlmux_pane_skips_total{trigger="delay"}`] == 0 {
+		t.Error("the pane was never skipped")
+	}
+}
+
 func TestCtrlCStopsAFloodFromAFarMachine(t *testing.T) {
 	s, tmux, carried := farMachine(t, rig.Distance{Rate: slowRate, Delay: 40 * time.Millisecond})
 	pane := tmux.NewShell("work")
@@ -104,7 +116,7 @@ func TestAStalledViewerSlowsNobodyAndCatchesUp(t *testing.T) {
 
 	// This is too little for a flood, and cannot be compressed by much.
 	var log strings.Builder
-	for range 8000 {
+	for range 7000 {
 		log.WriteString(rand.Text() + "\r\n")
 	}
 	printer(t, tmux, busy)(log.String() + "finished")
@@ -146,6 +158,13 @@ func TestAHiddenTabGetsNoOutput(t *testing.T) {
 	write("live")
 	hidden.WaitText(pane, "live")
 	rig.WantEqual(t, "snapshots once it is shown", pictureCount(hidden, pane), seen)
+
+	hidden.Send(api.Request{Type: "hide"})
+	settle(hidden)
+	write("last words")
+	shown.WaitText(pane, "last words")
+	tmux.Run("kill-session", "-t", "s")
+	hidden.WaitText(pane, "last words")
 }
 
 func TestOnlyAClientThatAsksGetsCompressedFrames(t *testing.T) {

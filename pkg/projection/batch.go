@@ -13,8 +13,8 @@ const (
 	batchEvery = 25 * time.Millisecond
 	// atOnce is how many frames leave without waiting, after a quiet spell or after a key.
 	atOnce = 6
-	// largestBatch leaves at once too.
-	largestBatch = 32 << 10
+	// largestBatch is where a snapshot becomes less work for viewers than the output.
+	largestBatch = 64 << 10
 )
 
 // batch is a pane's output that has passed the filter, and waits to be offered.
@@ -49,7 +49,7 @@ func (s *Session) release(p *pane, now time.Time) {
 		b.hurried = 0
 	}
 	switch {
-	case b.hurried < atOnce, len(b.frame) >= largestBatch:
+	case b.hurried < atOnce:
 		b.hurried++
 		s.flush(p)
 	case b.timer == nil:
@@ -71,7 +71,9 @@ func (s *Session) flush(p *pane) {
 	if b.frame, b.timer = nil, nil; len(output.plain) <= frameHeader || p.paused {
 		return
 	}
-	b.last = time.Now()
+	if b.last = time.Now(); len(output.plain) > largestBatch {
+		s.invalidate(p)
+	}
 	for v := range s.viewers {
 		v.offerOutput(p.ID, output, b.last)
 	}
@@ -83,5 +85,8 @@ func (s *Session) flushAll() {
 	defer s.mu.Unlock()
 	for _, p := range s.panes {
 		s.flush(p)
+	}
+	for v := range s.viewers {
+		v.deliverWithheld(mostWithheld)
 	}
 }

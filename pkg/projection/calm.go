@@ -6,9 +6,9 @@ import (
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
-// calm is how strongly two glimpses suggest that a flood is over. tmux counts no output, so its
+// calm is how strongly a glimpse suggests that a flood is over. tmux counts no output, so its
 // rate is told from the rows and from the history's length. A full history only goes round, and
-// a flood can pass for steady in one glimpse out of three.
+// a flood can pass for steady in up to one glimpse out of three.
 type calm int
 
 const (
@@ -21,12 +21,18 @@ const (
 	steadyRate = 2000
 )
 
-func judge(was, now *tmuxctl.Snapshot, between time.Duration) calm {
-	scrolled, most := now.HistoryRows-was.HistoryRows, int(between.Seconds()*steadyRate)
-	if round := now.HistoryLimit / 10; now.HistoryRows >= now.HistoryLimit-round {
-		scrolled, most = scrolled+choose(scrolled < 0, round, 0), min(most, round/3)
+// judge compares a glimpse with the last one, and with the history's length lookEvery before it.
+func judge(was, now *tmuxctl.Snapshot, recentRows int) calm {
+	most := int(steadyRate * lookEvery / time.Second)
+	round := now.HistoryLimit / 10
+	if now.HistoryRows < now.HistoryLimit-round {
+		round = 0
+	} else {
+		most = min(most, round/3)
 	}
-	if was.Rows != now.Rows || scrolled < 0 {
+	since := func(rows int) int { return now.HistoryRows - rows + choose(now.HistoryRows < rows, round, 0) }
+	scrolled, lately := since(was.HistoryRows), since(recentRows)
+	if was.Rows != now.Rows || min(scrolled, lately) < 0 {
 		return restless
 	}
 	kept, unmoved := 0, 0
@@ -38,5 +44,5 @@ func judge(was, now *tmuxctl.Snapshot, between time.Duration) calm {
 	if 2*kept >= now.Rows && (scrolled == 0 || unmoved < now.Rows) {
 		return still
 	}
-	return choose(scrolled > 0 && scrolled <= most, steady, restless)
+	return choose(scrolled > 0 && lately <= most, steady, restless)
 }

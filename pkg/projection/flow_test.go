@@ -72,20 +72,22 @@ func TestCalm(t *testing.T) {
 	alike := func(int) string { return "y" }
 	for name, c := range map[string]struct {
 		was, now *tmuxctl.Snapshot
+		recent   int
 		want     calm
 	}{
-		"no change":                          {screen(7, from(0)), screen(7, from(0)), still},
-		"a few lines":                        {screen(7, from(0)), screen(10, from(3)), still},
-		"a few lines, as the history is cut": {screen(1999, from(0)), screen(1802, from(3)), still},
-		"a few screens":                      {screen(7, from(0)), screen(37, from(30)), steady},
-		"many screens":                       {screen(7, from(0)), screen(1007, from(1000)), restless},
-		"a history that may have gone round": {screen(1900, from(0)), screen(1903, from(2003)), steady},
-		"a history that has gone round":      {screen(1900, from(0)), screen(1975, from(2075)), restless},
-		"a repaint":                          {screen(0, from(0)), screen(0, from(50)), restless},
-		"yes":                                {screen(1900, alike), screen(1903, alike), steady},
-		"the first glimpse":                  {&tmuxctl.Snapshot{}, screen(0, alike), restless},
+		"no change":                            {screen(7, from(0)), screen(7, from(0)), 7, still},
+		"a few lines":                          {screen(7, from(0)), screen(10, from(3)), 9, still},
+		"a few lines, as the history is cut":   {screen(1999, from(0)), screen(1802, from(3)), 1999, still},
+		"a few screens":                        {screen(7, from(0)), screen(137, from(130)), 120, steady},
+		"a few screens, with the history full": {screen(1850, from(0)), screen(1805, from(155)), 1990, steady},
+		"many screens":                         {screen(7, from(0)), screen(1007, from(1000)), 700, restless},
+		"a history that has gone round":        {screen(1900, from(0)), screen(1903, from(2003)), 1850, restless},
+		"a history that was cleared":           {screen(900, from(0)), screen(3, from(2003)), 1, restless},
+		"a repaint":                            {screen(0, from(0)), screen(0, from(50)), 0, restless},
+		"yes":                                  {screen(1900, alike), screen(1903, alike), 1950, restless},
+		"the first glimpse":                    {&tmuxctl.Snapshot{}, screen(0, alike), 0, restless},
 	} {
-		if got := judge(c.was, c.now, glimpseEvery); got != c.want {
+		if got := judge(c.was, c.now, c.recent); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

@@ -71,6 +71,12 @@ func (s *Session) noteSnapshot(p *pane, snapshot drawing) {
 	}
 	if frame := snapshot.whole().plain; !bytes.Equal(frame, p.polled) {
 		p.polled = frame
-		s.invalidate(p)
+		for v := range s.viewers {
+			if v.hidden && v.live[p.ID] {
+				v.withhold(p.ID, nil)
+			} else {
+				v.invalidate(p.ID)
+			}
+		}
 	}
 }

@@ -48,27 +48,30 @@ func (s *Session) startSkipping(p *pane, trigger string) {
 func (s *Session) glimpseUntilCalm(ctx context.Context, p *pane, id tmuxctl.PaneID, needed calm) {
 	target := tmuxctl.Target{Session: s.id, Pane: id}
 	var last tmuxctl.Snapshot
-	for sum, lastAsked := restless, time.Now(); ; {
+	for sum, recentRows := restless, new(0); ; {
 		asked := time.Now()
 		now, err := tmuxctl.Glimpse(target, last.Alternate).Do(ctx, s.client)
 		if err != nil {
 			return
 		}
-		took, sign := time.Since(asked), judge(&last, &now, asked.Sub(lastAsked))
+		took, sign := time.Since(asked), judge(&last, &now, *recentRows)
 		if sum = choose(sign == restless, restless, sum+sign); sum >= needed {
 			return
 		}
 		racing := sign == restless && now.HistoryRows != last.HistoryRows
-		last, lastAsked = now, asked
+		last = now
 
 		seen, trip := s.showGlimpse(p, readPicture(&now))
 		// A slow link is left idle for half of the time.
 		queued := min(took-trip, relapse)
 		if seen && racing && trip < lookEvery {
 			time.Sleep(queued)
-			s.awaitLull(ctx, target, now.Screen)
+			recentRows = new(s.awaitLull(ctx, target, now.HistoryRows))
 		} else {
-			time.Sleep(max(choose(seen, glimpseEvery, blurEvery), queued))
+			time.Sleep(max(choose(seen, glimpseEvery, blurEvery), queued) - lookEvery)
+			// The next glimpse's reply follows this one's, and fails if this does.
+			_ = tmuxctl.Look(target).Start(ctx, s.client, func(screen tmuxctl.Screen, _ error) { *recentRows = screen.HistoryRows })
+			time.Sleep(lookEvery)
 		}
 	}
 }
@@ -83,14 +86,16 @@ func (s *Session) showGlimpse(p *pane, now *picture) (seen bool, trip time.Durat
 	}), s.link.usual
 }
 
-// awaitLull returns once the pane has stopped scrolling, or after blurEvery.
-func (s *Session) awaitLull(ctx context.Context, target tmuxctl.Target, was tmuxctl.Screen) {
-	for start := time.Now(); time.Since(start) < blurEvery; {
-		time.Sleep(lookEvery)
-		now, err := tmuxctl.Look(target).Do(ctx, s.client)
-		if err != nil || now.HistoryRows == was.HistoryRows {
-			return
+// awaitLull waits until the pane has stopped scrolling, or for blurEvery. It returns the history's length lookEvery earlier.
+func (s *Session) awaitLull(ctx context.Context, target tmuxctl.Target, rows int) int {
+	for start := time.Now(); ; {
+		if time.Sleep(lookEvery); time.Since(start) >= blurEvery {
+			return rows
 		}
-		was = now
+		now, err := tmuxctl.Look(target).Do(ctx, s.client)
+		if err != nil || now.HistoryRows == rows {
+			return rows
+		}
+		rows = now.HistoryRows
 	}
 }

@@ -14,8 +14,6 @@ import (
 const (
 	// rest is the least time between a viewer's falling behind and its next snapshot.
 	rest = 50 * time.Millisecond
-	// hiddenRest is the same for a hidden viewer, which falls behind at any output.
-	hiddenRest = 5 * time.Second
 	// refreshInterval is the least time between the snapshots that one viewer asks for.
 	refreshInterval = 250 * time.Millisecond
 )
@@ -55,7 +53,8 @@ type Viewer struct {
 	live map[tmuxctl.PaneID]bool
 
 	// resting holds the panes that must wait for their next snapshot.
-	resting map[tmuxctl.PaneID]*time.Timer
+	resting  map[tmuxctl.PaneID]bool
+	withheld map[tmuxctl.PaneID]*withheld
 
 	queue  [][]byte
 	queued int
@@ -68,7 +67,7 @@ type Viewer struct {
 func (s *Session) Join(options Options) *Viewer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	v := &Viewer{s: s, ready: make(chan struct{}, 1), options: options, resting: map[tmuxctl.PaneID]*time.Timer{}}
+	v := &Viewer{s: s, ready: make(chan struct{}, 1), options: options, resting: map[tmuxctl.PaneID]bool{}, withheld: map[tmuxctl.PaneID]*withheld{}}
 	s.viewers[v] = struct{}{}
 	v.follow()
 	return v
@@ -110,18 +109,6 @@ func (v *Viewer) Ack(bytes int) error {
 		}
 	}
 	return nil
-}
-
-// SetHidden says whether nobody can see the viewer. A hidden one gets no output, and few snapshots.
-func (v *Viewer) SetHidden(hidden bool) {
-	v.s.mu.Lock()
-	defer v.s.mu.Unlock()
-	if v.hidden = hidden; !hidden {
-		for _, timer := range v.resting {
-			timer.Reset(0)
-		}
-		signal(v.s.wake)
-	}
 }
 
 // Show turns the viewer to a window of the session, without telling tmux. It
@@ -171,18 +158,16 @@ func (v *Viewer) grantRefreshes() {
 
 // invalidate stops a pane's output until the viewer has a new snapshot.
 func (v *Viewer) invalidate(pane tmuxctl.PaneID) {
-	if v.live[pane] && v.hidden {
-		v.rest(pane, hiddenRest)
-	} else if v.live[pane] {
+	if v.dropWithheld(pane); v.live[pane] {
 		v.live[pane] = false
 		signal(v.s.wake)
 	}
 }
 
 // rest is invalidate, with a wait before that snapshot.
-func (v *Viewer) rest(pane tmuxctl.PaneID, wait time.Duration) {
-	v.live[pane] = false
-	v.resting[pane] = time.AfterFunc(wait, func() {
+func (v *Viewer) rest(pane tmuxctl.PaneID) {
+	v.live[pane], v.resting[pane] = false, true
+	time.AfterFunc(rest, func() {
 		v.s.mu.Lock()
 		defer v.s.mu.Unlock()
 		delete(v.resting, pane)
@@ -221,17 +206,17 @@ func (v *Viewer) follow() {
 
 func (v *Viewer) wants(pane tmuxctl.PaneID) bool {
 	live, shown := v.live[pane]
-	return shown && !live && v.resting[pane] == nil && v.owed.hasCaughtUp(pane)
+	return shown && !live && !v.resting[pane] && v.owed.hasCaughtUp(pane)
 }
 
 func (v *Viewer) offerOutput(pane tmuxctl.PaneID, output *frame, now time.Time) {
 	switch {
 	case !v.live[pane]:
 	case v.hidden:
-		v.invalidate(pane)
+		v.withhold(pane, output)
 	case v.owed.isBehind(pane, now):
 		fallbacks.Inc()
-		v.rest(pane, rest)
+		v.rest(pane)
 	default:
 		outputBytes.Add(v.push(output, debt{pane: pane, since: now}))
 	}
@@ -240,6 +225,7 @@ func (v *Viewer) offerOutput(pane tmuxctl.PaneID, output *frame, now time.Time) 
 func (v *Viewer) offerSnapshot(pane tmuxctl.PaneID, snapshot drawing) {
 	if v.wants(pane) {
 		v.live[pane] = true
+		v.dropWithheld(pane)
 		snapshotBytes.Add(v.push(snapshot.seenBy(v), debt{pane: pane, snapshot: true, since: time.Now()}))
 	}
 }
