@@ -3,6 +3,7 @@ package projection
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/tmuxctl"
@@ -54,6 +55,7 @@ func (s *Session) locate(id tmuxctl.PaneID) (tmuxctl.Target, tmuxctl.Pane, *tmux
 		return tmuxctl.Target{}, tmuxctl.Pane{}, nil, problem.New(problem.NotFound, "This session has no pane %s. It may just have closed.", id)
 	}
 	p.expectEcho()
+	s.typedInto, s.typed = p, time.Now()
 	return tmuxctl.Target{Session: s.id, Pane: id}, p.Pane, s.client, nil
 }
 

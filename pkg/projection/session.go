@@ -58,6 +58,9 @@ type Session struct {
 	// spawn runs work that talks to tmux beside the rounds. Until Run has set it, nothing is paused.
 	spawn func(work func(context.Context))
 	link  link
+	// typedInto is the pane that had input last, and typed when.
+	typedInto *pane
+	typed     time.Time
 }
 
 // New returns a projection that waits for [Session.Notify] and [Session.Run].

@@ -18,6 +18,8 @@ const (
 	blurEvery    = 125 * time.Millisecond
 	// lookEvery is how often racing rows are asked whether they have stopped, on a link that is faster than that.
 	lookEvery = 12 * time.Millisecond
+	// Racing rows wait for up to yieldFor while keys go to another pane, less than typingGap apart.
+	yieldFor, typingGap = 750 * time.Millisecond, 250 * time.Millisecond
 	// A pane is resumed once its glimpses in a row add up to leastCalm. That doubles each time that it floods again within relapse.
 	leastCalm, mostCalm = 3 * still, 48 * still
 	relapse             = time.Second
@@ -62,6 +64,9 @@ func (s *Session) glimpseUntilCalm(ctx context.Context, p *pane, id tmuxctl.Pane
 		last = now
 
 		seen, trip := s.showGlimpse(p, readPicture(&now))
+		for start := time.Now(); racing && time.Since(start) < yieldFor && s.isTypingBeside(p); {
+			time.Sleep(lookEvery)
+		}
 		// A slow link is left idle for half of the time.
 		queued := min(took-trip, relapse)
 		if seen && racing && trip < lookEvery {
@@ -84,6 +89,12 @@ func (s *Session) showGlimpse(p *pane, now *picture) (seen bool, trip time.Durat
 		_, shown := v.live[p.ID]
 		return shown && !v.hidden
 	}), s.link.usual
+}
+
+func (s *Session) isTypingBeside(p *pane) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.typedInto != p && time.Since(s.typed) < typingGap
 }
 
 // awaitLull waits until the pane has stopped scrolling, or for blurEvery. It returns the history's length lookEvery earlier.
