@@ -8,6 +8,8 @@ interface Core {
   coreService: { isCursorHidden: boolean; decPrivateModes: { cursorStyle?: "block" | "underline" | "bar" } };
   coreMouseService: { activeEncoding: string };
   _writeBuffer: { handleUserInput(): void };
+  /** From xterm-patches.mjs: the text field follows the cursor at the next drawing. */
+  _cursorMoved?: boolean;
   /** These two are set once the terminal is open. */
   _viewport?: { _isSyncing: boolean; _sync(): void };
   _renderService?: {
@@ -44,6 +46,14 @@ export function writeNow(terminal: Terminal, data: string | Uint8Array, done?: (
   terminal.write(data, done);
   if (viewport) viewport._isSyncing = false;
   viewport?._sync();
+}
+
+/** xterm.js fits its scrollbar and its text field only to what is written after it has opened. */
+export function openWritten(terminal: Terminal, parent: HTMLElement): void {
+  terminal.open(parent);
+  const core = coreOf(terminal);
+  core._cursorMoved = true;
+  core._viewport?._sync();
 }
 
 /** For a terminal that has returned to the document. xterm.js would hear of it only after a frame of its old picture. */

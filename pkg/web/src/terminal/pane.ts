@@ -13,7 +13,7 @@ import { Reader } from "./history/reader";
 import { saveHistory } from "./history/save";
 import { freeze } from "./history/text";
 import { connectInput, isSearchKey, LEAVE_HINT } from "./input";
-import { resumeDrawing } from "./internals";
+import { openWritten, resumeDrawing } from "./internals";
 import { Links } from "./links";
 import { mirrorTmux } from "./mirror";
 import { type ClientPoint, connectMouse, turnWheel } from "./mouse";
@@ -218,7 +218,7 @@ export class Pane {
   }
 
   private open(terminal: Terminal, label: string): void {
-    terminal.open(this.element);
+    openWritten(terminal, this.element);
     terminal.textarea?.setAttribute("aria-label", label);
     terminal.textarea?.setAttribute("aria-description", LEAVE_HINT);
   }
