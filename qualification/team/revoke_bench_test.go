@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	mathrand "math/rand/v2"
 	"net"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -49,16 +47,12 @@ func BenchmarkRevocation(b *testing.B) {
 func BenchmarkProxy(b *testing.B) {
 	c, m, _ := newProxied(b)
 	u := newSSHUser(b, m, c.Nodes[0], c.Nodes[0].API.Key)
-	content := make([]byte, 100<<20)
-	_, _ = rand.Read(content)
-	rig.Check(b, os.WriteFile(filepath.Join(u.dir, "sent"), content, 0o600))
 	host, port, _ := net.SplitHostPort(m.SSHD.Addr())
 	for _, way := range []struct {
 		name    string
 		options []string
 	}{{"proxy", nil}, {"direct", []string{"-oProxyCommand=none", "-oHostKeyAlias=m", "-oHostName=" + host, "-oPort=" + port}}} {
 		rig.Measure(b, "ssh true, "+way.name, nil, func() { u.run("ssh", append(way.options, "m", "true")...) })
-		rig.Measure(b, "scp 100 MiB, "+way.name, nil, func() { u.run("scp", append(way.options, "sent", "m:/dev/null")...) })
 	}
 }
 
