@@ -21,6 +21,24 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// runThrough runs the session until the test ends, over a link that reaches tmux through *pipes.
+func runThrough(t *testing.T, tmux *rig.Tmux, session *projection.Session, link io.ReadWriter, pipes *io.ReadWriter) {
+	client := tmux.Control(session.Notify, func(tmuxPipes io.ReadWriter) io.ReadWriter {
+		*pipes = tmuxPipes
+		return link
+	})
+	var running sync.WaitGroup
+	running.Go(func() { _ = session.Run(t.Context(), client) })
+	t.Cleanup(running.Wait)
+}
+
+func takeFrames(viewer *projection.Viewer, view *rig.View) {
+	_, frames := viewer.Take()
+	for _, frame := range frames {
+		view.TakeFrame(frame)
+	}
+}
+
 var captureCommand = []byte(tmuxctl.Unaliased("capture-pane"))
 
 // jammedLink stops reading from tmux around each capture that is sent.
@@ -68,22 +86,13 @@ func TestSnapshotJoinsLiveOutputBesideAFlood(t *testing.T) {
 		},
 	}
 	session := projection.New(0, func(tmuxctl.Attached) bool { return false })
-	client := tmux.Control(session.Notify, func(pipes io.ReadWriter) io.ReadWriter {
-		link.ReadWriter = pipes
-		return link
-	})
-	var running sync.WaitGroup
-	running.Go(func() { _ = session.Run(t.Context(), client) })
-	t.Cleanup(running.Wait)
+	runThrough(t, tmux, session, link, &link.ReadWriter)
 
 	for range rig.Rounds(5) {
 		viewer := session.Join(projection.Options{})
 		var view rig.View
 		rig.Eventually(t, "live output follows a snapshot", func() bool {
-			_, frames := viewer.Take()
-			for _, frame := range frames {
-				view.TakeFrame(frame)
-			}
+			takeFrames(viewer, &view)
 			return view.HasCounted(pane)
 		})
 		viewer.Leave()
@@ -126,20 +135,11 @@ func TestTheFirstScreenTakesOneRoundTrip(t *testing.T) {
 	tmux.WaitFor(pane, "second window")
 	link, session := &listeningLink{asked: make(chan struct{})}, projection.New(0, func(tmuxctl.Attached) bool { return false })
 	viewer := session.Join(projection.Options{})
-	client := tmux.Control(session.Notify, func(pipes io.ReadWriter) io.ReadWriter {
-		link.ReadWriter = pipes
-		return link
-	})
-	var running sync.WaitGroup
-	running.Go(func() { _ = session.Run(t.Context(), client) })
-	t.Cleanup(running.Wait)
+	runThrough(t, tmux, session, link, &link.ReadWriter)
 
 	var view rig.View
 	rig.Eventually(t, "the active pane is shown", func() bool {
-		_, frames := viewer.Take()
-		for _, frame := range frames {
-			view.TakeFrame(frame)
-		}
+		takeFrames(viewer, &view)
 		return strings.Contains(view.Latest(pane), "second window")
 	})
 	rig.WantEqual(t, "captures", link.captures.Load(), 1)
