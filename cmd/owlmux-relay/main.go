@@ -4,17 +4,15 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/owlmux/owlmux/pkg/cli"
 	"github.com/owlmux/owlmux/pkg/logging"
 	"github.com/owlmux/owlmux/pkg/relay"
-	"github.com/owlmux/owlmux/pkg/version"
 )
 
 type commands struct {
@@ -22,6 +20,8 @@ type commands struct {
 
 	Enroll enrollCommand `cmd:"" help:"Enroll this host, with a token from a prompt or standard input."`
 	Run    runCommand    `cmd:"" help:"Keep this host connected."`
+
+	Completion cli.Completion `cmd:"" help:"Print a shell's completion script."`
 }
 
 type stateFlag struct {
@@ -46,24 +46,18 @@ func (c runCommand) Run(ctx context.Context) error {
 	return relay.Runner{State: state}.Run(ctx, c.Logger())
 }
 
-func main() {
-	parsed := kong.Parse(&commands{},
-		kong.Name("owlmux-relay"),
-		kong.Description("Connects this host's sshd to an OwlMux server, by dialling out."),
-		kong.DefaultEnvars("OWLMUX"),
-		kong.ShortUsageOnError(),
-		kong.BindTo(context.Background(), (*context.Context)(nil)),
-		kong.Vars{"version": "owlmux-relay " + version.String(), "state": defaultStateDir()},
-	)
-	if err := parsed.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, "owlmux-relay:", err)
-		os.Exit(1)
-	}
+func (commands) Help() string {
+	return `A command exits with 0 when done, 1 on a failure, and 80 when it is typed wrongly.
+
+Examples:
+
+  owlmux-relay enroll --server https://owl.example.com
+  owlmux-relay run`
 }
 
-func defaultStateDir() string {
-	if base := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(base) {
-		return filepath.Join(base, "owlmux-relay")
-	}
-	return "~/.local/state/owlmux-relay"
+func main() {
+	cli.Run("owlmux-relay", &commands{}, os.Args[1:],
+		kong.Description("Connects this host's sshd to an OwlMux server, by dialling out."),
+		kong.Vars{"state": cli.DefaultDir("XDG_STATE_HOME", "~/.local/state", "owlmux-relay")},
+	)
 }

@@ -18,6 +18,8 @@ type attachmentsList struct {
 	output
 }
 
+func (attachmentsList) Help() string { return "Examples:\n\n  owlmux-server attachments list" }
+
 func (c attachmentsList) Run(ctx context.Context, client api.Client) error {
 	open, err := client.Attachments(ctx)
 	if err != nil {
@@ -33,6 +35,10 @@ type attachmentsEnd struct {
 	connection
 }
 
+func (attachmentsEnd) Help() string {
+	return "Examples:\n\n  owlmux-server attachments end 0b9c1f52-7a4e-4c1d-9a53-2f6d8e41b7c0"
+}
+
 func (c attachmentsEnd) Run(ctx context.Context, client api.Client) error {
 	return confirmed(client.Dismiss(ctx, c.ID))
 }
@@ -45,6 +51,13 @@ type limitsCommand struct {
 	AuditRetention *seconds `apart:"" placeholder:"365d" help:"Delete audit entries after so long, or \"never\"."`
 	connection
 	output
+}
+
+func (limitsCommand) Help() string {
+	return `Examples:
+
+  owlmux-server limits
+  owlmux-server limits --idle-timeout 30m --audit-retention 90d`
 }
 
 func (c limitsCommand) Run(ctx context.Context, client api.Client) (err error) {

@@ -26,6 +26,13 @@ type auditCommand struct {
 	output
 }
 
+func (auditCommand) Help() string {
+	return `Examples:
+
+  owlmux-server audit --actor alice --since 7d
+  owlmux-server audit --machine buildbox --action attachment --limit 5000 --json`
+}
+
 func (c auditCommand) Run(ctx context.Context, client api.Client) error {
 	if c.Limit < 1 || c.Limit > maxEntries {
 		return errors.New("--limit takes 1 to 1000000; for more, go on with --before")

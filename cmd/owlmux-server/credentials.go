@@ -26,6 +26,8 @@ type credentialsList struct {
 	output
 }
 
+func (credentialsList) Help() string { return "Examples:\n\n  owlmux-server credentials list" }
+
 func (c credentialsList) Run(ctx context.Context, client api.Client) error {
 	credentials, err := client.Credentials(ctx)
 	if err != nil {
@@ -43,6 +45,8 @@ type credentialsAdd struct {
 	output
 }
 
+func (credentialsAdd) Help() string { return "Examples:\n\n  owlmux-server credentials add production" }
+
 func (c credentialsAdd) Run(ctx context.Context, client api.Client) error {
 	return generateCredential(ctx, client, c.output, c.Name, c.Default)
 }
@@ -52,6 +56,8 @@ type credentialsReset struct {
 	connection
 	output
 }
+
+func (credentialsReset) Help() string { return "Examples:\n\n  owlmux-server credentials reset" }
 
 func (c credentialsReset) Run(ctx context.Context, client api.Client) error {
 	return generateCredential(ctx, client, c.output, c.Name, true)
@@ -90,6 +96,8 @@ type credentialsShow struct {
 	output
 }
 
+func (credentialsShow) Help() string { return "Examples:\n\n  owlmux-server credentials show default" }
+
 func (c credentialsShow) Run(ctx context.Context, client api.Client) error {
 	credential, err := c.find(ctx, client)
 	switch {
@@ -107,6 +115,10 @@ type credentialsRename struct {
 	New string `arg:"" help:"Its new name."`
 }
 
+func (credentialsRename) Help() string {
+	return "Examples:\n\n  owlmux-server credentials rename default staging"
+}
+
 func (c credentialsRename) Run(ctx context.Context, client api.Client) error {
 	_, err := client.EditCredential(ctx, c.Name, catalog.CredentialSpec{Name: &c.New})
 	return err
@@ -114,12 +126,20 @@ func (c credentialsRename) Run(ctx context.Context, client api.Client) error {
 
 type credentialsDefault struct{ namedCredential }
 
+func (credentialsDefault) Help() string {
+	return "Examples:\n\n  owlmux-server credentials default production"
+}
+
 func (c credentialsDefault) Run(ctx context.Context, client api.Client) error {
 	_, err := client.EditCredential(ctx, c.Name, catalog.CredentialSpec{Default: new(true)})
 	return err
 }
 
 type credentialsRetire struct{ namedCredential }
+
+func (credentialsRetire) Help() string {
+	return "Examples:\n\n  owlmux-server credentials retire staging"
+}
 
 func (c credentialsRetire) Run(ctx context.Context, client api.Client) error {
 	return client.RetireCredential(ctx, c.Name)

@@ -18,6 +18,8 @@ type devicesList struct {
 	output
 }
 
+func (devicesList) Help() string { return "Examples:\n\n  owlmux-server devices list" }
+
 func (c devicesList) Run(ctx context.Context, client api.Client) error {
 	devices, err := client.Devices(ctx)
 	if err != nil {
@@ -32,6 +34,8 @@ type devicesInvite struct {
 	connection
 	output
 }
+
+func (devicesInvite) Help() string { return "Examples:\n\n  owlmux-server devices invite" }
 
 func (c devicesInvite) Run(ctx context.Context, client api.Client) error {
 	page, err := publicURL(ctx, client)
@@ -52,6 +56,10 @@ func (c devicesInvite) Run(ctx context.Context, client api.Client) error {
 type devicesSignOut struct {
 	ID string `arg:"" help:"The device's id."`
 	connection
+}
+
+func (devicesSignOut) Help() string {
+	return "Examples:\n\n  owlmux-server devices sign-out 0b9c1f52-7a4e-4c1d-9a53-2f6d8e41b7c0"
 }
 
 func (c devicesSignOut) Run(ctx context.Context, client api.Client) error {

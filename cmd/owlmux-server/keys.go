@@ -49,6 +49,13 @@ type keysAdd struct {
 	output
 }
 
+func (keysAdd) Help() string {
+	return `Examples:
+
+  owlmux-server keys add alice --role operator --expires-in 90d
+  owlmux-server keys add prometheus --role viewer --json`
+}
+
 func (c keysAdd) Run(ctx context.Context, client api.Client) error {
 	key, err := client.AddKey(ctx, c.spec(&c.Name, &c.Role, c.Machine))
 	if err != nil {
@@ -87,6 +94,8 @@ type keysList struct {
 	output
 }
 
+func (keysList) Help() string { return "Examples:\n\n  owlmux-server keys list" }
+
 func (c keysList) Run(ctx context.Context, client api.Client) error {
 	keys, err := client.Keys(ctx)
 	if err != nil {
@@ -118,6 +127,10 @@ type keysChange struct {
 	keyFlags
 }
 
+func (keysChange) Help() string {
+	return "Examples:\n\n  owlmux-server keys change alice --role viewer --machine buildbox"
+}
+
 func (c keysChange) Run(ctx context.Context, client api.Client) error {
 	spec := c.spec(c.Rename, c.Role, c.Machine)
 	spec.AllMachines = c.AllMachines
@@ -129,11 +142,17 @@ func (c keysChange) Run(ctx context.Context, client api.Client) error {
 
 type keysDisable struct{ namedKey }
 
+func (keysDisable) Help() string {
+	return "Examples:\n\n  owlmux-server keys disable alice --reason 'on leave'"
+}
+
 func (c keysDisable) Run(ctx context.Context, client api.Client) error {
 	return c.change(ctx, client, access.KeySpec{Disabled: new(true)})
 }
 
 type keysEnable struct{ namedKey }
+
+func (keysEnable) Help() string { return "Examples:\n\n  owlmux-server keys enable alice" }
 
 func (c keysEnable) Run(ctx context.Context, client api.Client) error {
 	return c.change(ctx, client, access.KeySpec{Disabled: new(false)})
@@ -143,6 +162,8 @@ type keysReplace struct {
 	namedKey
 	output
 }
+
+func (keysReplace) Help() string { return "Examples:\n\n  owlmux-server keys replace alice" }
 
 func (c keysReplace) Run(ctx context.Context, client api.Client) error {
 	key, err := client.ReplaceKey(ctx, c.Key)
@@ -154,6 +175,10 @@ func (c keysReplace) Run(ctx context.Context, client api.Client) error {
 
 type keysRevoke struct{ namedKey }
 
+func (keysRevoke) Help() string {
+	return "Examples:\n\n  owlmux-server keys revoke alice --reason 'left the team'"
+}
+
 func (c keysRevoke) Run(ctx context.Context, client api.Client) error {
 	return confirmed(client.RevokeKey(ctx, c.Key))
 }
@@ -161,6 +186,10 @@ func (c keysRevoke) Run(ctx context.Context, client api.Client) error {
 type whoamiCommand struct {
 	connection
 	output
+}
+
+func (whoamiCommand) Help() string {
+	return "Examples:\n\n  owlmux-server whoami --server https://owl.example.com"
 }
 
 func (c whoamiCommand) Run(ctx context.Context, client api.Client) error {

@@ -23,6 +23,10 @@ type linksAdd struct {
 	output
 }
 
+func (linksAdd) Help() string {
+	return "Examples:\n\n  owlmux-server links add buildbox deploy --expires-in 2h"
+}
+
 func (c linksAdd) Run(ctx context.Context, client api.Client) error {
 	if c.ExpiresIn == 0 {
 		return errors.New("every link expires; give --expires-in up to 30d, or give that person a viewer's key")
@@ -47,6 +51,8 @@ type linksList struct {
 	output
 }
 
+func (linksList) Help() string { return "Examples:\n\n  owlmux-server links list" }
+
 func (c linksList) Run(ctx context.Context, client api.Client) error {
 	links, err := client.Links(ctx)
 	if err != nil {
@@ -60,6 +66,10 @@ func (c linksList) Run(ctx context.Context, client api.Client) error {
 type linksRevoke struct {
 	ID string `arg:"" help:"The link's id."`
 	connection
+}
+
+func (linksRevoke) Help() string {
+	return "Examples:\n\n  owlmux-server links revoke 0b9c1f52-7a4e-4c1d-9a53-2f6d8e41b7c0"
 }
 
 func (c linksRevoke) Run(ctx context.Context, client api.Client) error {

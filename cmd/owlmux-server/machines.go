@@ -43,6 +43,13 @@ func (c machinesAdd) Validate() error {
 	return nil
 }
 
+func (machinesAdd) Help() string {
+	return `Examples:
+
+  owlmux-server machines add buildbox --user alice
+  owlmux-server machines add vault --proxy-only`
+}
+
 func (c machinesAdd) Run(ctx context.Context, client api.Client) error {
 	return invite(ctx, client, c.output, func() (catalog.Invitation, error) {
 		return client.AddMachine(ctx, catalog.Spec{
@@ -74,11 +81,17 @@ func (c reinvitation) run(ctx context.Context, client api.Client, obtain func(co
 
 type machinesReenroll struct{ reinvitation }
 
+func (machinesReenroll) Help() string {
+	return "Examples:\n\n  owlmux-server machines reenroll buildbox"
+}
+
 func (c machinesReenroll) Run(ctx context.Context, client api.Client) error {
 	return c.run(ctx, client, client.ReenrollWith)
 }
 
 type machinesToken struct{ reinvitation }
+
+func (machinesToken) Help() string { return "Examples:\n\n  owlmux-server machines token buildbox" }
 
 func (c machinesToken) Run(ctx context.Context, client api.Client) error {
 	return c.run(ctx, client, client.ReissueToken)
@@ -135,17 +148,25 @@ func (c namedMachine) withdraw(ctx context.Context, client api.Client, do func(c
 
 type machinesRemove struct{ namedMachine }
 
+func (machinesRemove) Help() string { return "Examples:\n\n  owlmux-server machines remove buildbox" }
+
 func (c machinesRemove) Run(ctx context.Context, client api.Client) error {
 	return c.withdraw(ctx, client, client.RemoveMachine)
 }
 
 type machinesDisable struct{ namedMachine }
 
+func (machinesDisable) Help() string {
+	return "Examples:\n\n  owlmux-server machines disable laptop --reason 'stolen'"
+}
+
 func (c machinesDisable) Run(ctx context.Context, client api.Client) error {
 	return c.withdraw(ctx, client, client.DisableMachine)
 }
 
 type machinesEnable struct{ namedMachine }
+
+func (machinesEnable) Help() string { return "Examples:\n\n  owlmux-server machines enable laptop" }
 
 func (c machinesEnable) Run(ctx context.Context, client api.Client) error {
 	return client.EnableMachine(ctx, c.Name)
@@ -154,6 +175,10 @@ func (c machinesEnable) Run(ctx context.Context, client api.Client) error {
 type machinesRebind struct {
 	namedMachine
 	Credential string `arg:"" help:"The credential, whose line is in the Machine's authorized_keys already."`
+}
+
+func (machinesRebind) Help() string {
+	return "Examples:\n\n  owlmux-server machines rebind buildbox production"
 }
 
 func (c machinesRebind) Run(ctx context.Context, client api.Client) error {
@@ -167,6 +192,10 @@ type machinesRename struct {
 	New string `arg:"" help:"Its new name."`
 }
 
+func (machinesRename) Help() string {
+	return "Examples:\n\n  owlmux-server machines rename buildbox builder"
+}
+
 func (c machinesRename) Run(ctx context.Context, client api.Client) error {
 	_, err := client.EditMachine(ctx, c.Name, catalog.Edit{Name: &c.New})
 	return err
@@ -177,6 +206,8 @@ type machinesLimit struct {
 	Attachments int64 `arg:"" help:"How many. 0 is the Deployment's limit."`
 }
 
+func (machinesLimit) Help() string { return "Examples:\n\n  owlmux-server machines limit buildbox 20" }
+
 func (c machinesLimit) Run(ctx context.Context, client api.Client) error {
 	_, err := client.EditMachine(ctx, c.Name, catalog.Edit{MaxAttachments: &c.Attachments})
 	return err
@@ -186,6 +217,8 @@ type machinesList struct {
 	connection
 	output
 }
+
+func (machinesList) Help() string { return "Examples:\n\n  owlmux-server machines list --json" }
 
 func (c machinesList) Run(ctx context.Context, client api.Client) error {
 	machines, err := client.Machines(ctx)

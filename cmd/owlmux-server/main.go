@@ -1,19 +1,15 @@
 // Command owlmux-server is an OwlMux node, and the operator's commands. It owns
-// the command line only; every command but serve and secret goes through the HTTP API.
+// the command line only; a command that needs a running node goes through its HTTP API.
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/owlmux/owlmux/pkg/version"
+	"github.com/owlmux/owlmux/pkg/cli"
 )
 
 type commands struct {
@@ -48,30 +44,29 @@ type commands struct {
 	Attachments attachmentsCommands `cmd:"" help:"See who is attached."`
 	Limits      limitsCommand       `cmd:"" help:"Show the Deployment's limits, after changing any that are given."`
 	Audit       auditCommand        `cmd:"" help:"List who did what, newest first."`
+
+	Completion cli.Completion `cmd:"" help:"Print a shell's completion script."`
+}
+
+func (commands) Help() string {
+	return `A command exits with 0 when done, 1 on a failure, and 80 when it is typed wrongly. Its --help names any other code.
+
+Examples:
+
+  owlmux-server serve --local
+  owlmux-server machines add buildbox --user alice
+  owlmux-server overview`
 }
 
 func main() {
 	hostname, _ := os.Hostname()
 	var all commands
-	parser := kong.Must(&all,
-		kong.Name("owlmux-server"),
+	args := all.Sessions.New.takeCommand(os.Args[1:])
+	cli.Run("owlmux-server", &all, args,
 		kong.Description("The tmux sessions of all your machines, in a browser."),
-		kong.IgnoreFields(otherCommands(os.Args[1:])...),
-		kong.PostBuild(nameVariablesApart),
-		kong.DefaultEnvars("OWLMUX"),
-		kong.ShortUsageOnError(),
-		kong.BindTo(context.Background(), (*context.Context)(nil)),
-		kong.Vars{"version": "owlmux-server " + version.String(), "data": defaultDataDir(), "hostname": hostname},
+		kong.IgnoreFields(otherCommands(args)...),
+		kong.Vars{"data": cli.DefaultDir("XDG_DATA_HOME", "~/.local/share", "owlmux"), "hostname": hostname},
 	)
-	parsed, err := parser.Parse(all.Sessions.New.takeCommand(os.Args[1:]))
-	parser.FatalIfErrorf(err)
-	if err := parsed.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, "owlmux-server:", describe(err))
-		if exit, ok := errors.AsType[exitError](err); ok {
-			os.Exit(exit.status)
-		}
-		os.Exit(1)
-	}
 }
 
 // otherCommands names the commands that args do not choose, if they choose one.
@@ -90,26 +85,4 @@ func otherCommands(args []string) []string {
 		return nil
 	}
 	return []string{`^commands\.(` + strings.Join(others, "|") + `)$`}
-}
-
-// nameVariablesApart puts the command's name into the variable of each flag that is
-// tagged "apart". One that was set for another command must not change who may do what.
-func nameVariablesApart(k *kong.Kong) error {
-	for _, command := range k.Model.Leaves(false) {
-		for _, flag := range command.Flags {
-			if flag.Tag.Has("apart") {
-				name := strings.NewReplacer(" ", "_", "-", "_").Replace("owlmux " + command.Path() + " " + flag.Name)
-				flag.Envs = []string{strings.ToUpper(name)}
-				flag.Tag.Envs = flag.Envs
-			}
-		}
-	}
-	return nil
-}
-
-func defaultDataDir() string {
-	if base := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(base) {
-		return filepath.Join(base, "owlmux")
-	}
-	return "~/.local/share/owlmux"
 }

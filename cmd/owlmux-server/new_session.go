@@ -21,7 +21,12 @@ type sessionsNew struct {
 }
 
 func (sessionsNew) Help() string {
-	return "It runs a shell, or the command that follows \"--\". As in tmux, a command of one word is run by the account's shell, and one of several directly."
+	return `It runs a shell, or the command that follows "--". As in tmux, a command of one word is run by the account's shell, and one of several directly.
+
+Examples:
+
+  owlmux-server sessions new buildbox build --dir src/app
+  owlmux-server sessions new buildbox tests -- make test`
 }
 
 func (c sessionsNew) Run(ctx context.Context, client api.Client) error {

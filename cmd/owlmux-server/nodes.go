@@ -25,6 +25,8 @@ type nodesList struct {
 	output
 }
 
+func (nodesList) Help() string { return "Examples:\n\n  owlmux-server nodes list" }
+
 func (c nodesList) Run(ctx context.Context, client api.Client) error {
 	nodes, err := client.Nodes(ctx)
 	if err != nil {
@@ -42,11 +44,17 @@ type nodeArgument struct {
 
 type drainCommand struct{ nodeArgument }
 
+func (drainCommand) Help() string { return "Examples:\n\n  owlmux-server drain node-2" }
+
 func (c drainCommand) Run(ctx context.Context, client api.Client) error {
 	return c.takeOut(ctx, client, client.Drain)
 }
 
 type fenceCommand struct{ nodeArgument }
+
+func (fenceCommand) Help() string {
+	return "Examples:\n\n  owlmux-server fence node-2 --reason 'does not answer'"
+}
 
 func (c fenceCommand) Run(ctx context.Context, client api.Client) error {
 	return c.takeOut(ctx, client, client.Fence)

@@ -69,11 +69,3 @@ func yesNo(yes bool) string {
 	}
 	return "no"
 }
-
-// describe adds a problem's code, for scripts and for searching the docs.
-func describe(err error) string {
-	if p, ok := errors.AsType[*problem.Problem](err); ok {
-		return fmt.Sprintf("%s [%s]", problem.Printable(err.Error()), p.Code)
-	}
-	return err.Error()
-}

@@ -14,6 +14,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/attention"
 	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/cli"
 	"github.com/owlmux/owlmux/pkg/problem"
 )
 
@@ -31,6 +32,13 @@ type machineOverview struct {
 	Machine string `json:"machine"`
 	attention.Overview
 	Problem *problem.Problem `json:"problem,omitempty"`
+}
+
+func (overviewCommand) Help() string {
+	return `Examples:
+
+  owlmux-server overview
+  owlmux-server overview buildbox laptop --json`
 }
 
 func (c overviewCommand) Run(ctx context.Context, client api.Client) error {
@@ -95,7 +103,7 @@ func printOverviews(overviews []machineOverview) error {
 	var needy, others [][]any
 	for _, m := range overviews {
 		if m.Problem != nil {
-			fmt.Fprintf(os.Stderr, "owlmux-server: %s: %s\n", m.Machine, describe(m.Problem))
+			fmt.Fprintf(os.Stderr, "owlmux-server: %s: %s\n", m.Machine, cli.Describe(m.Problem))
 		}
 		for _, s := range m.Sessions {
 			row := []any{m.Machine, s.Name, s.Pane, s.Command, m.Time.Sub(s.Activity).Round(time.Second)}

@@ -16,6 +16,8 @@ type sessionsList struct {
 	output
 }
 
+func (sessionsList) Help() string { return "Examples:\n\n  owlmux-server sessions list buildbox" }
+
 func (c sessionsList) Run(ctx context.Context, client api.Client) error {
 	sessions, err := client.Sessions(ctx, c.Machine)
 	if err != nil {
@@ -37,6 +39,13 @@ type paneCapture struct {
 	All     bool `xor:"extent" help:"Print the whole history too, with wrapped lines joined."`
 	connection
 	output
+}
+
+func (paneCapture) Help() string {
+	return `Examples:
+
+  owlmux-server pane capture buildbox build
+  owlmux-server pane capture buildbox %3 --all > build.log`
 }
 
 func (c paneCapture) Run(ctx context.Context, client api.Client) error {
@@ -63,6 +72,13 @@ type paneSend struct {
 	paneArguments
 	TakeOver bool `help:"Type even if someone else has control, which they then lose."`
 	connection
+}
+
+func (paneSend) Help() string {
+	return `Examples:
+
+  echo 'make test' | owlmux-server pane send buildbox build
+  printf '\003' | owlmux-server pane send buildbox %3 --take-over`
 }
 
 func (c paneSend) Run(ctx context.Context, client api.Client) error {

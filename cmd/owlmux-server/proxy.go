@@ -14,9 +14,12 @@ type proxyCommand struct {
 	connection
 }
 
-func (c proxyCommand) Help() string {
-	return "ssh logs in with your own key and checks the host's, so the server carries only ciphertext:\n\n" +
-		"    ssh -o ProxyCommand='owlmux-server proxy %h' ACCOUNT@MACHINE"
+func (proxyCommand) Help() string {
+	return `ssh logs in with your own key and checks the host's, so the server carries only ciphertext.
+
+Examples:
+
+  ssh -o ProxyCommand='owlmux-server proxy %h' alice@buildbox`
 }
 
 func (c proxyCommand) Run(ctx context.Context, client api.Client) error {

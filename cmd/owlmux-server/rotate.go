@@ -15,6 +15,7 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/cli"
 	"github.com/owlmux/owlmux/pkg/problem"
 )
 
@@ -30,8 +31,12 @@ type credentialsRotate struct {
 	output
 }
 
-func (c credentialsRotate) Help() string {
-	return "On a terminal it waits while you add the new line to each Machine. Otherwise it tries each once, and exits with 2 if any is left."
+func (credentialsRotate) Help() string {
+	return `On a terminal it waits while you add the new line to each Machine. Otherwise it tries each once, and exits with 2 if any is left.
+
+Examples:
+
+  owlmux-server credentials rotate default`
 }
 
 // rotation is how far one has come.
@@ -81,9 +86,9 @@ func (c credentialsRotate) Run(ctx context.Context, client api.Client) (err erro
 	if err != nil || r.Retired {
 		return err
 	}
-	return exitError{fmt.Errorf("Machines still on %s: %d. Run this command again to go on. "+
+	return cli.Exit(exitUnfinished, "Machines still on %s: %d. Run this command again to go on. "+
 		"One that cannot come online moves with `owlmux-server machines reenroll NAME --credential %s`",
-		r.Old.Name, len(r.Left), shellWord(r.Replacement.Name)), exitUnfinished}
+		r.Old.Name, len(r.Left), shellWord(r.Replacement.Name))
 }
 
 // moveMachines makes one round, or with a person there as many as they ask for.
@@ -104,7 +109,7 @@ func (r *rotation) moveMachines(ctx context.Context, client api.Client, out io.W
 		_, _ = fmt.Fprint(out, "\nAdd the line on those Machines; the --local one needs none. Their tabs will detach.\n"+
 			"Press Enter to rebind them, or Ctrl-C to go on later with the same command: ")
 		if !answers.Scan() {
-			return exitError{errors.New("the rotation is unfinished; run this command again to go on"), exitUnfinished}
+			return cli.Exit(exitUnfinished, "the rotation is unfinished; run this command again to go on")
 		}
 		if machines, err = r.remaining(ctx, client); err == nil {
 			err = r.rebind(ctx, client, out, machines)
@@ -143,7 +148,7 @@ func (r *rotation) rebind(ctx context.Context, client api.Client, out io.Writer,
 			_, _ = fmt.Fprintf(out, "  %s: rebound\n", machine.Name)
 		} else {
 			r.Left = append(r.Left, unrebound{machine.Name, problem.From(failures[i])})
-			_, _ = fmt.Fprintf(out, "  %s: %s\n", machine.Name, describe(failures[i]))
+			_, _ = fmt.Fprintf(out, "  %s: %s\n", machine.Name, cli.Describe(failures[i]))
 		}
 	}
 	return nil

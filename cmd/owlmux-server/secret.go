@@ -25,8 +25,12 @@ type secretRotate struct {
 	logging.Flags
 }
 
-func (c secretRotate) Help() string {
-	return "If the secret is in OWLMUX_SECRET, put the new one in OWLMUX_NEW_SECRET. A secret in the data directory is replaced there, by a generated one unless that is set."
+func (secretRotate) Help() string {
+	return `If the secret is in OWLMUX_SECRET, put the new one in OWLMUX_NEW_SECRET. A secret in the data directory is replaced there, by a generated one unless that is set.
+
+Examples:
+
+  owlmux-server secret rotate`
 }
 
 func (c secretRotate) Run(ctx context.Context) error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/cli"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/workspace"
 )
@@ -22,13 +23,12 @@ type paneWait struct {
 }
 
 func (paneWait) Help() string {
-	return "The exit status is 0 on a match or on quiet, 2 on the timeout, 3 if the pane's program has exited, 4 if there is no such pane, and 1 on any other failure."
-}
+	return `The exit status is 0 on a match or on quiet, 2 on the timeout, 3 if the pane's program has exited, 4 if there is no such pane, and 1 on any other failure.
 
-// exitError is a failure that scripts tell from others by its status.
-type exitError struct {
-	error
-	status int
+Examples:
+
+  owlmux-server pane wait buildbox build --since-send --pattern '^(ok|FAIL)'
+  owlmux-server pane wait buildbox %3 --quiet 2s --timeout 1m`
 }
 
 func (c paneWait) Run(ctx context.Context, client api.Client) error {
@@ -55,13 +55,13 @@ func (c paneWait) Run(ctx context.Context, client api.Client) error {
 func (c paneWait) verdict(result workspace.WaitResult) error {
 	switch {
 	case result.Outcome == workspace.TimedOut:
-		return exitError{fmt.Errorf("still waiting on %s after %s; look with `pane capture`, or give a longer --timeout", result.Pane, c.Timeout), 2}
+		return cli.Exit(2, "still waiting on %s after %s; look with `pane capture`, or give a longer --timeout", result.Pane, c.Timeout)
 	case result.Outcome == workspace.Exited && result.ExitStatus != nil:
-		return exitError{fmt.Errorf("the program in %s has exited with status %d", result.Pane, *result.ExitStatus), 3}
+		return cli.Exit(3, "the program in %s has exited with status %d", result.Pane, *result.ExitStatus)
 	case result.Outcome == workspace.Exited:
-		return exitError{fmt.Errorf("the program in %s has ended", result.Pane), 3}
+		return cli.Exit(3, "the program in %s has ended", result.Pane)
 	case result.Outcome == workspace.Gone:
-		return exitError{fmt.Errorf("there is no pane or session %.300q, or it has closed; see `sessions list`", c.Target), 4}
+		return cli.Exit(4, "there is no pane or session %.300q, or it has closed; see `sessions list`", c.Target)
 	}
 	return nil
 }
