@@ -23,12 +23,16 @@ type enrollCommand struct {
 	SSHD                  string `name:"sshd" default:"127.0.0.1:22" help:"This host's sshd. Only loopback is allowed."`
 	ConfirmReady          bool   `help:"Ask nothing: the key is authorized already. Needs --expected-host-key-sha256."`
 	ExpectedHostKeySHA256 string `name:"expected-host-key-sha256" placeholder:"SHA256:..." help:"Stop unless sshd shows this host key."`
+	tunnel.PlainHTTP
 }
 
 func (c enrollCommand) Run(ctx context.Context) error {
 	if c.ConfirmReady && strings.TrimSpace(c.ExpectedHostKeySHA256) == "" {
 		return errors.New("--confirm-ready needs --expected-host-key-sha256, since nobody will look at the host key; " +
 			"`ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub` prints it")
+	}
+	if _, err := c.ParseURL(c.Server); err != nil {
+		return fmt.Errorf("--server: %w", err)
 	}
 	input := newPrompter()
 	name, err := relay.Enroller{

@@ -13,6 +13,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/cli"
 	"github.com/owlmux/owlmux/pkg/logging"
 	"github.com/owlmux/owlmux/pkg/relay"
+	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
 type commands struct {
@@ -39,11 +40,16 @@ func (c runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Nobody may be there to add a flag, and the address was chosen at enrollment.
+	log := c.Logger()
+	if server, err := tunnel.ParseURL(state.Server); err == nil && tunnel.Exposed(server) {
+		log.Warn().Str("server", state.Server).Msg("the link to the server is not encrypted, but for the SSH within it; enroll again with an https:// address")
+	}
 	// It only copies. With one thread for that, no key waits for another thread to wake.
 	runtime.GOMAXPROCS(1)
 	// Its heap is mostly a few large buffers, which cost little to collect.
 	debug.SetGCPercent(25)
-	return relay.Runner{State: state}.Run(ctx, c.Logger())
+	return relay.Runner{State: state}.Run(ctx, log)
 }
 
 func (commands) Help() string {

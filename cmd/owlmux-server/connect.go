@@ -19,6 +19,7 @@ type connection struct {
 	Data     string        `default:"${data}" type:"path" help:"The local node's data directory."`
 	RetryFor time.Duration `default:"3s" help:"How long to keep trying while the server says that nothing was done, and when to try again."`
 	Reason   string        `placeholder:"TEXT" help:"Why, for the audit."`
+	tunnel.PlainHTTP
 }
 
 // ProvideClient gives each command its client, through kong.
@@ -30,7 +31,9 @@ func (c connection) ProvideClient() (api.Client, error) {
 			return api.Client{}, fmt.Errorf("no server has run in %s; start one with `owlmux-server serve`, or give --server or --data", c.Data)
 		}
 	}
-	server, err := tunnel.ParseURL(address)
+	// The local server's address is this host's own, and `serve` has had its say on it.
+	c.AllowPlainHTTP = c.AllowPlainHTTP || address == local
+	server, err := c.ParseURL(address)
 	if err != nil {
 		return api.Client{}, fmt.Errorf("--server: %w", err)
 	}

@@ -32,6 +32,7 @@ type serveCommand struct {
 	PeerAdvertise string        `placeholder:"ADDR" help:"The address that they dial, if not that one."`
 	LeaseTTL      time.Duration `default:"15s" help:"How long a lease lasts."`
 	LeaseMargin   time.Duration `default:"3s" help:"How long before its lease ends a node stops writing."`
+	tunnel.PlainHTTP
 	logging.Flags
 }
 
@@ -41,14 +42,14 @@ func (c serveCommand) Help() string {
 
 func (c serveCommand) Run(ctx context.Context) (err error) {
 	config := node.Config{
-		Name: strings.TrimSpace(c.Node), Listen: strings.TrimSpace(c.Listen), DataDir: c.Data, Local: c.Local,
+		Name: strings.TrimSpace(c.Node), Listen: strings.TrimSpace(c.Listen), DataDir: c.Data, Local: c.Local, PlainHTTP: c.PlainHTTP,
 		DatabaseURL: strings.TrimSpace(c.DatabaseURL),
 		PeerListen:  strings.TrimSpace(c.PeerListen), PeerAdvertise: strings.TrimSpace(c.PeerAdvertise),
 		APIKey: environment("OWLMUX_API_KEY"), Secret: environment("OWLMUX_SECRET"),
 		Timing: ownership.Timing{TTL: c.LeaseTTL, Margin: c.LeaseMargin},
 	}
 	if c.PublicURL != "" {
-		if config.PublicURL, err = tunnel.ParseURL(c.PublicURL); err != nil {
+		if config.PublicURL, err = c.ParseURL(c.PublicURL); err != nil {
 			return fmt.Errorf("--public-url: %w", err)
 		}
 	}

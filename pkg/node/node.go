@@ -28,6 +28,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/hop"
 	"github.com/owlmux/owlmux/pkg/keyring"
 	"github.com/owlmux/owlmux/pkg/throttle"
+	"github.com/owlmux/owlmux/pkg/tunnel"
 	"github.com/owlmux/owlmux/pkg/web"
 )
 
@@ -44,6 +45,7 @@ type Config struct {
 	// APIKey and Secret are generated into DataDir when empty.
 	APIKey, Secret string
 	Local          bool
+	PlainHTTP      tunnel.PlainHTTP
 	Timing         ownership.Timing
 }
 
