@@ -2,6 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
+  build-tags: [qualify]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

@@ -1,12 +1,13 @@
 # make run      install what is missing, build, and serve this account's tmux (flags go in ARGS)
 # make build    bin/owlmux-server and bin/owlmux-relay; needs only Go
+# make relays   the relay for Linux and macOS on amd64 and arm64, for the server in bin/ to hand out
 # make web      rebuild the committed browser bundle
 # make lint     linters and the type check
 # make test     all that CI runs, with its own set-up
 # make qualify  the long tests, then every fuzz target
 # make bench    the benchmarks; BENCH=Echo picks some, ONLY=OwlMux leaves the peers out, PLOT names the plot
 
-.PHONY: build run web lint test qualify bench setup-run setup-web setup-test setup-qualify setup-bench
+.PHONY: build relays run web lint test qualify bench setup-run setup-web setup-test setup-qualify setup-bench
 .NOTPARALLEL:
 
 FUZZTIME ?= 30s
@@ -26,8 +27,15 @@ unraced := $(addprefix github.com/owlmux/owlmux/qualification/,browser faults ma
 
 node_modules := pkg/web/node_modules/.package-lock.json
 
+platforms := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
 build:
 	CGO_ENABLED=0 go build -trimpath $(stamp) -o bin/ ./cmd/...
+
+relays:
+	for p in $(platforms); do \
+		CGO_ENABLED=0 GOOS=$${p%-*} GOARCH=$${p#*-} go build -trimpath $(stamp) -o bin/owlmux-relay-$$p ./cmd/owlmux-relay || exit; \
+	done
 
 run: setup-run build
 	@exec bin/owlmux-server serve --local $(ARGS)
@@ -48,7 +56,7 @@ test: setup-test lint
 	go test -count=1 -p 2 -timeout 20m $(unraced)
 
 qualify: setup-qualify
-	OWLMUX_QUALIFY=1 go test -count=1 -timeout 3h ./...
+	OWLMUX_QUALIFY=1 go test -tags qualify -count=1 -timeout 5h ./...
 	scripts/fuzz $(FUZZTIME)
 
 bench: setup-bench

@@ -14,7 +14,7 @@ type Clock func() time.Duration
 // so timers may wake us but never decide.
 func BootClock() time.Duration {
 	var now unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &now); err != nil {
+	if err := unix.ClockGettime(bootClockID, &now); err != nil {
 		panic(fmt.Sprintf("ownership: no CLOCK_BOOTTIME: %v", err))
 	}
 	return time.Duration(now.Nano())

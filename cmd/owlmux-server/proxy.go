@@ -4,8 +4,6 @@ import (
 	"context"
 	"os"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/owlmux/owlmux/pkg/api"
 )
 
@@ -23,9 +21,7 @@ Examples:
 }
 
 func (c proxyCommand) Run(ctx context.Context, client api.Client) error {
-	for _, pipe := range []*os.File{os.Stdin, os.Stdout} {
-		// Each side then wakes the other less often. It fails on anything but a pipe.
-		_, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, 256<<10)
-	}
+	widenPipe(os.Stdin)
+	widenPipe(os.Stdout)
 	return client.Proxy(ctx, c.Machine, os.Stdin, os.Stdout)
 }

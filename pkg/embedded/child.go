@@ -40,7 +40,7 @@ func startChild(cmd *exec.Cmd, onOurDeath syscall.Signal, onLine func(string)) (
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setpgid = true
-	cmd.SysProcAttr.Pdeathsig = onOurDeath
+	setDeathSignal(cmd.SysProcAttr, onOurDeath)
 
 	c := &child{done: make(chan struct{})}
 	started := make(chan error)

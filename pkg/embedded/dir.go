@@ -27,6 +27,9 @@ type Dir struct {
 // OpenDir creates the directory if need be, closes it to other users and takes
 // its lock. No child inherits the lock, so it ends exactly when we do.
 func OpenDir(path string) (*Dir, error) {
+	if err := CheckSystem(); err != nil {
+		return nil, err
+	}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("find the data directory: %w", err)

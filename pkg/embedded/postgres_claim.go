@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -104,22 +103,6 @@ func isPostgresIn(pid int, dir *os.File) bool {
 	}
 	defer lookAsOwner(dir)()
 	return leadsTo(proc+"/cwd", dir)
-}
-
-// lookAsOwner makes this goroutine read files as dir's owner, until undo. In a
-// container, even root may not look into another account's processes.
-func lookAsOwner(dir *os.File) (undo func()) {
-	info, err := dir.Stat()
-	if err != nil || os.Geteuid() != 0 {
-		return func() {}
-	}
-	runtime.LockOSThread()
-	gid, _ := unix.SetfsgidRetGid(int(owner(info).Gid))
-	uid, _ := unix.SetfsuidRetUid(int(owner(info).Uid))
-	return func() {
-		_, _ = unix.Setfsuid(uid), unix.Setfsgid(gid)
-		runtime.UnlockOSThread()
-	}
 }
 
 // readPidFile reads postmaster.pid, whose eighth line is the server's status.

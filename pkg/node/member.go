@@ -16,6 +16,7 @@ import (
 
 	"github.com/owlmux/owlmux/migrations"
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/keyring"
 	"github.com/owlmux/owlmux/pkg/version"
 )
@@ -24,6 +25,9 @@ const maxName = 255
 
 // validate refuses what can be seen to be wrong before anything is started.
 func (c Config) validate() error {
+	if err := embedded.CheckSystem(); err != nil {
+		return err
+	}
 	if strings.Trim(c.Name, ".") == "" || len(c.Name) > maxName || !utf8.ValidString(c.Name) || strings.ContainsFunc(c.Name, unicode.IsControl) {
 		return fmt.Errorf("--node must be one line of 1 to %d bytes, and not only dots", maxName)
 	}
