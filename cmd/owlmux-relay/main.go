@@ -21,6 +21,7 @@ type commands struct {
 
 	Enroll enrollCommand `cmd:"" help:"Enroll this host, with a token from a prompt or standard input."`
 	Run    runCommand    `cmd:"" help:"Keep this host connected."`
+	Status statusCommand `cmd:"" help:"Say whether the relay is connected, and if not, why."`
 
 	Completion cli.Completion `cmd:"" help:"Print a shell's completion script."`
 }
@@ -49,7 +50,7 @@ func (c runCommand) Run(ctx context.Context) error {
 	runtime.GOMAXPROCS(1)
 	// Its heap is mostly a few large buffers, which cost little to collect.
 	debug.SetGCPercent(25)
-	return relay.Runner{State: state}.Run(ctx, log)
+	return relay.Runner{State: state, Dir: c.State}.Run(ctx, log)
 }
 
 func (commands) Help() string {

@@ -30,6 +30,8 @@ type Runner struct {
 	State State
 	// Transport is nil for the default.
 	Transport http.RoundTripper
+	// Dir, if set, is the state's directory, through which [ReadStatus] finds this relay.
+	Dir string
 	// Connected, if set, is called each time the server admits the relay.
 	Connected func()
 }
@@ -48,6 +50,15 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 	if err != nil {
 		return err
 	}
+	status := newBoard(state)
+	if r.Dir != "" {
+		if listener, err := listenForStatus(r.Dir); err != nil {
+			log.Warn().Err(err).Msg("`owlmux-relay status` will not find this relay; make its state directory writable")
+		} else {
+			defer listener.Close()
+			go status.answer(listener)
+		}
+	}
 	// Each starts afresh when its own trouble has passed, so that a Machine whose
 	// node has just been replaced still moves on at once.
 	unanswered, dropped := newBackOff(), newBackOff()
@@ -60,6 +71,7 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 		var connectedAt time.Time
 		err := dialer.Serve(ctx, state.Deployment, state.Machine, func() {
 			connectedAt, lastReported = time.Now(), ""
+			status.post(Connected, "")
 			log.Info().Str("server", state.Server).Msg("relay connected")
 			if r.Connected != nil {
 				r.Connected()
@@ -70,6 +82,7 @@ func (r Runner) Run(ctx context.Context, log zerolog.Logger) error {
 		}
 		if err.Error() != lastReported {
 			lastReported = err.Error()
+			status.post(Disconnected, lastReported)
 			log.Warn().Err(err).Msg("relay not connected; retrying")
 		}
 		var wait time.Duration
