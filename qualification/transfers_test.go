@@ -16,6 +16,7 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/shellword"
 	"github.com/owlmux/owlmux/pkg/transfer"
 	"github.com/owlmux/owlmux/pkg/workspace"
 	"github.com/owlmux/owlmux/qualification/rig"
@@ -207,7 +208,7 @@ func (s *site) severalFiles(t *testing.T) {
 	var words []string
 	for i, name := range names {
 		d.wantFile(d.path(name[1]), noiseText(files[i].Size))
-		words = append(words, transfer.Quote(d.path(name[1])))
+		words = append(words, shellword.Quote(d.path(name[1])))
 	}
 	rig.WantEqual(t, "the paths are reported as typed", slices.Equal(last.Paths, words) && last.Typed, true)
 	rig.WaitReceived(t, d.typed, pasted(words...))
@@ -219,7 +220,7 @@ func (s *site) anyDirectory(t *testing.T) {
 	rig.Check(t, os.Mkdir(dir, 0o700))
 	d := s.deskAt(t, s.owner, dir)
 	d.roundTrip("x", "content")
-	rig.WaitReceived(t, d.typed, pasted(transfer.Quote(d.path("x"))))
+	rig.WaitReceived(t, d.typed, pasted(shellword.Quote(d.path("x"))))
 }
 
 func (s *site) nothingIsOverwritten(t *testing.T) {

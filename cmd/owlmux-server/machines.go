@@ -10,6 +10,7 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/shellword"
 )
 
 type machinesCommands struct {
@@ -111,7 +112,7 @@ func invite(ctx context.Context, client api.Client, o output, obtain func() (cat
 		return err
 	}
 	if invitation.Disabled {
-		fmt.Fprintf(os.Stderr, "The Machine is disabled, so the token works only after: owlmux-server machines enable %s\n", shellWord(invitation.Name))
+		fmt.Fprintf(os.Stderr, "The Machine is disabled, so the token works only after: owlmux-server machines enable %s\n", shellword.Quote(invitation.Name))
 	}
 	return awaitOwner(ctx, client, invitation.PendingOn)
 }
@@ -134,7 +135,7 @@ func printInvitation(o output, invitation catalog.Invitation, server string) err
 
      %s
 
-`, invitation.Name, keyStep, shellWord(server), invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token)
+`, invitation.Name, keyStep, shellword.Quote(server), invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token)
 }
 
 // withdraw returns once no node has access under the old terms.

@@ -17,6 +17,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/cli"
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/shellword"
 )
 
 const (
@@ -88,7 +89,7 @@ func (c credentialsRotate) Run(ctx context.Context, client api.Client) (err erro
 	}
 	return cli.Exit(exitUnfinished, "Machines still on %s: %d. Run this command again to go on. "+
 		"One that cannot come online moves with `owlmux-server machines reenroll NAME --credential %s`",
-		r.Old.Name, len(r.Left), shellWord(r.Replacement.Name))
+		r.Old.Name, len(r.Left), shellword.Quote(r.Replacement.Name))
 }
 
 // moveMachines makes one round, or with a person there as many as they ask for.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -15,7 +14,7 @@ import (
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/logging"
 	"github.com/owlmux/owlmux/pkg/node"
-	"github.com/owlmux/owlmux/pkg/target"
+	"github.com/owlmux/owlmux/pkg/shellword"
 	"github.com/owlmux/owlmux/pkg/throttle"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 )
@@ -80,17 +79,7 @@ func printWelcome(config node.Config, address string) {
 	}
 	key := "the value of OWLMUX_API_KEY"
 	if config.APIKey == "" {
-		key = "the API key from:  cat " + shellWord(filepath.Join(config.DataDir, node.APIKeyFile))
+		key = "the API key from:  cat " + shellword.Quote(filepath.Join(config.DataDir, node.APIKeyFile))
 	}
 	fmt.Printf("\n  OwlMux is ready at  %s\n  Sign in with %s\n\n", address, key)
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:@-]+$`)
-
-// shellWord quotes only where it must, for commands that people copy.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return target.Quote(text)
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/shellword"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
@@ -102,7 +103,7 @@ func (d *Download) absolute(j *job, name string) (string, error) {
 
 // checkKind comes before the file is opened, which for a FIFO would wait.
 func checkKind(name string, info fs.FileInfo) error {
-	refuse := func(what string) error { return problem.New(problem.Invalid, "%s is %s", Quote(name), what) }
+	refuse := func(what string) error { return problem.New(problem.Invalid, "%s is %s", shellword.Quote(name), what) }
 	switch mode := info.Mode(); {
 	case mode.IsDir():
 		return refuse("a directory. Pack it first, with tar or zip, and download that.")
@@ -113,7 +114,7 @@ func checkKind(name string, info fs.FileInfo) error {
 	case !mode.IsRegular():
 		return refuse("a socket or the like, with nothing to download. Name a regular file.")
 	case info.Size() > maxDownload:
-		return problem.New(problem.TooLarge, "%s is larger than the limit of %d GiB. Use scp or rsync for it.", Quote(name), maxDownload>>30)
+		return problem.New(problem.TooLarge, "%s is larger than the limit of %d GiB. Use scp or rsync for it.", shellword.Quote(name), maxDownload>>30)
 	}
 	return nil
 }
@@ -136,7 +137,7 @@ func (d *Download) send(j *job, name string, info fs.FileInfo) error {
 			return err
 		}
 		if len(whole) > maxUnsized {
-			return problem.New(problem.TooLarge, "%s does not tell its size, and is longer than %d MiB. Copy it with cat, and download the copy.", Quote(name), maxUnsized>>20)
+			return problem.New(problem.TooLarge, "%s does not tell its size, and is longer than %d MiB. Copy it with cat, and download the copy.", shellword.Quote(name), maxUnsized>>20)
 		}
 		source, size = bytes.NewReader(whole), int64(len(whole))
 	}
@@ -195,13 +196,13 @@ func (d *Download) readAhead(ctx context.Context, source io.ReaderAt, size int64
 func explainRead(name string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return problem.New(problem.NotFound, "There is no file %s. Check the path.", Quote(name))
+		return problem.New(problem.NotFound, "There is no file %s. Check the path.", shellword.Quote(name))
 	case errors.Is(err, fs.ErrPermission):
-		return problem.New(problem.TransferFailed, "The account may not read %s. Check its permissions, and those of its directories.", Quote(name))
+		return problem.New(problem.TransferFailed, "The account may not read %s. Check its permissions, and those of its directories.", shellword.Quote(name))
 	case refused(err):
-		return problem.New(problem.TransferFailed, "The Machine could not read %s. Try to read it in a pane, to see why.", Quote(name))
+		return problem.New(problem.TransferFailed, "The Machine could not read %s. Try to read it in a pane, to see why.", shellword.Quote(name))
 	case err == io.EOF: //nolint:errorlint // a broken link wraps it
-		return problem.New(problem.TransferFailed, "%s became shorter while it was read. Try again once it has been written.", Quote(name))
+		return problem.New(problem.TransferFailed, "%s became shorter while it was read. Try again once it has been written.", shellword.Quote(name))
 	}
 	return err
 }

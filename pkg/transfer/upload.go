@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/shellword"
 	"github.com/owlmux/owlmux/pkg/target"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
@@ -158,7 +159,7 @@ func (u *Upload) begin(j *job) (part *sftp.File, detour string, err error) {
 		if part, err = createNew(j.files, path.Join(directory, name)); !refused(err) {
 			return part, "", err
 		}
-		detour = fmt.Sprintf("The pane's directory, %s, cannot be written to.", Quote(directory))
+		detour = fmt.Sprintf("The pane's directory, %s, cannot be written to.", shellword.Quote(directory))
 	}
 
 	made, err := j.Account.login.Run(j.ctx, `umask 077; d=$HOME/`+privateDirectory+`; command -p mkdir -p "$d" && command -p chmod 700 "$d" && printf %s "$d"`)
@@ -188,7 +189,7 @@ func checkRoom(files *sftp.Client, directory string, size int64) error {
 	}
 	const mib = 1 << 20
 	return problem.New(problem.TransferFailed, "Nothing was uploaded: it needs %.1f MiB, and the disk of %s has %.1f MiB left. Free some space there.",
-		float64(size)/mib, Quote(directory), float64(disk.FreeSpace())/mib)
+		float64(size)/mib, shellword.Quote(directory), float64(disk.FreeSpace())/mib)
 }
 
 // sweep has the Machine remove a partial file by itself, once the job or the link has ended.
@@ -272,7 +273,7 @@ func settle(j *job, partPath, name string) (string, error) {
 			return final, err
 		}
 		if _, err := j.files.Lstat(final); refused(err) {
-			return "", problem.New(problem.TransferFailed, "The Machine refused the name %s, and the file was not kept. Give it a shorter, plainer name.", Quote(final))
+			return "", problem.New(problem.TransferFailed, "The Machine refused the name %s, and the file was not kept. Give it a shorter, plainer name.", shellword.Quote(final))
 		}
 		if suffix = fmt.Sprintf("-%d", attempt+1); attempt >= numberedNames {
 			suffix = "-" + rand.Text()[:8]

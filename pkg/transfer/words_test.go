@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/owlmux/owlmux/pkg/shellword"
 )
 
 var awkwardPaths = []string{
@@ -29,7 +31,7 @@ func TestEveryShellReadsAQuotedPathBack(t *testing.T) {
 	}
 	var script strings.Builder
 	for _, path := range paths {
-		script.WriteString(`printf '%s\000' ` + Quote(path) + "\n")
+		script.WriteString(`printf '%s\000' ` + shellword.Quote(path) + "\n")
 	}
 	for _, shell := range [][]string{{"bash"}, {"dash"}, {"zsh", "-f"}, {"zsh", "-f", "-o", "rcquotes", "-o", "extendedglob"}, {"fish", "--no-config"}} {
 		for _, locale := range []string{"C", "C.UTF-8"} {
@@ -42,7 +44,7 @@ func TestEveryShellReadsAQuotedPathBack(t *testing.T) {
 			}
 			for i, path := range paths {
 				if words[i] != path {
-					t.Errorf("%s in %s read %s as %q, want %q", shell, locale, Quote(path), words[i], path)
+					t.Errorf("%s in %s read %s as %q, want %q", shell, locale, shellword.Quote(path), words[i], path)
 				}
 			}
 		}
@@ -53,7 +55,7 @@ func TestAPathIsQuotedOnlyAsNeeded(t *testing.T) {
 	for path, want := range map[string]string{
 		"/home/me/a-1_b.png": "/home/me/a-1_b.png", "/日本語/é": "/日本語/é", "/a b": "'/a b'", "/it's": `'/it'\''s'`, "/a\nb": `"$(printf '/a\012b')"`,
 	} {
-		if got := Quote(path); got != want {
+		if got := shellword.Quote(path); got != want {
 			t.Errorf("%q: got %s, want %s", path, got, want)
 		}
 	}
@@ -79,11 +81,11 @@ func checkWords(t interface{ Fatalf(string, ...any) }, text string) {
 		}
 	}
 	file := "/" + text
-	quoted := Quote(file)
+	quoted := shellword.Quote(file)
 	if !utf8.ValidString(quoted) || strings.ContainsFunc(quoted, unicode.IsControl) {
 		t.Fatalf("%q would be typed as %q", file, quoted)
 	}
-	if meant := readings(" " + quoted + "\r\n"); !strings.ContainsFunc(file, untypable) && !slices.Contains(meant, file) {
+	if meant := readings(" " + quoted + "\r\n"); !strings.ContainsFunc(file, shellword.Untypable) && !slices.Contains(meant, file) {
 		t.Fatalf("%s, pasted back, means %q", quoted, meant)
 	}
 	readings(text)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/owlmux/owlmux/pkg/problem"
+	"github.com/owlmux/owlmux/pkg/shellword"
 	"github.com/owlmux/owlmux/pkg/transfer"
 )
 
@@ -32,7 +33,7 @@ func (a *Attachment) Upload(id uint32, request transfer.UploadRequest, client tr
 	return a.move(id, &moving{upload: upload}, client, func(ctx context.Context) (last transfer.Event, err error) {
 		paths, err := upload.Run(ctx, a.place(), client)
 		for _, path := range paths {
-			last.Paths = append(last.Paths, transfer.Quote(path))
+			last.Paths = append(last.Paths, shellword.Quote(path))
 		}
 		// The space keeps the next drop, or the next word, apart.
 		last.Typed = err == nil && ctx.Err() == nil && a.Paste(*request.Pane, strings.Join(last.Paths, " ")+" ") == nil
