@@ -100,8 +100,8 @@ func (p *Postgres) Surrender(ctx context.Context, incarnation uuid.UUID) error {
 
 // ForgetAll ends every lease at once, in a database of any schema or none. It is
 // safe only with proof that no node runs, such as the lock on a private database's directory.
-func ForgetAll(ctx context.Context, pool *pgxpool.Pool) error {
-	if _, err := pool.Exec(ctx, `DELETE FROM incarnations`); !migrations.IsMissing(err) {
+func ForgetAll(ctx context.Context, db migrations.DB) error {
+	if _, err := db.Exec(ctx, `DELETE FROM incarnations`); !migrations.IsMissing(err) {
 		return err
 	}
 	return nil

@@ -19,6 +19,8 @@ type commands struct {
 	Machines    machinesCommands    `cmd:"" help:"Manage Machines."`
 	Credentials credentialsCommands `cmd:"" help:"Manage the SSH keys that the server logs in with."`
 	Secret      secretCommands      `cmd:"" help:"Rotate the Deployment secret."`
+	Backup      backupCommand       `cmd:"" help:"Copy the Deployment into one encrypted file, also while it serves."`
+	Restore     restoreCommand      `cmd:"" help:"Put a backup into a new data directory or an empty database."`
 
 	Nodes struct {
 		List nodesList `cmd:"" help:"List the nodes."`

@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
 
-	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
-	"github.com/owlmux/owlmux/pkg/logging"
 	"github.com/owlmux/owlmux/pkg/node"
 )
 
@@ -19,10 +15,8 @@ type secretCommands struct {
 }
 
 type secretRotate struct {
-	Data        string `default:"${data}" type:"path" help:"The data directory, as for serve."`
-	DatabaseURL string `placeholder:"URL" help:"The PostgreSQL, as for serve. Without it, the private one."`
-	Reason      string `help:"Why, for the audit."`
-	logging.Flags
+	storage
+	Reason string `help:"Why, for the audit."`
 }
 
 func (secretRotate) Help() string {
@@ -39,11 +33,7 @@ func (c secretRotate) Run(ctx context.Context) error {
 	if by.Reason, err = audit.CleanReason(c.Reason); err != nil {
 		return err
 	}
-	config := node.Config{
-		DataDir: c.Data, DatabaseURL: strings.TrimSpace(c.DatabaseURL), Secret: environment("OWLMUX_SECRET"),
-		// It takes no lease. This only bounds how long it may sit on a lock.
-		Timing: ownership.Timing{TTL: time.Minute},
-	}
+	config := c.config()
 	file, err := node.RotateSecret(ctx, config, environment("OWLMUX_NEW_SECRET"), by, c.Logger())
 	switch {
 	case errors.Is(err, catalog.ErrRotated):

@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/owlmux/owlmux/ownership"
@@ -60,9 +58,7 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	// takes no memory itself, and lets that much more garbage gather.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 
-	ctx, restore := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the process at once.
-	context.AfterFunc(ctx, restore)
+	ctx = untilSignal(ctx)
 	err = node.Run(ctx, config, c.Logger(), func(address string) { printWelcome(config, address) })
 	if ctx.Err() != nil {
 		return nil // asked to stop

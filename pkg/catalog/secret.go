@@ -31,7 +31,7 @@ func RotateSecret(ctx context.Context, pool *pgxpool.Pool, by audit.Actor, from,
 		// Every grant of a lease takes this lock, and then compares the secret.
 		err = tx.QueryRow(ctx, `SELECT secret_check FROM deployment FOR UPDATE`).Scan(&check)
 		if err == nil {
-			err = tx.QueryRow(ctx, `SELECT max(version_id) FROM goose_db_version`).Scan(&schema)
+			schema, err = migrations.Stored(ctx, tx)
 		}
 		switch {
 		case migrations.IsMissing(err), errors.Is(err, pgx.ErrNoRows), err == nil && schema != migrations.Version:

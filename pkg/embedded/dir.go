@@ -4,24 +4,30 @@
 //
 //	DIR/lock          held by the one server that uses DIR
 //	DIR/postgres/     the cluster, and its Unix socket
-//	DIR/postgres.new/ the cluster, until initdb has finished
+//	DIR/postgres.new/ the cluster, until it is created and filled
 //	DIR/sshd/         host key, configuration and authorized key
 package embedded
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 )
+
+// ErrInUse says that another process has a data directory's lock.
+var ErrInUse = errors.New("another server is using the data directory")
 
 // Dir is a data directory that this process alone uses.
 type Dir struct {
 	path string
 	lock *flock.Flock
+	// cluster is nil until it has been checked.
+	cluster *cluster
 }
 
 // OpenDir creates the directory if need be, closes it to other users and takes
@@ -43,7 +49,7 @@ func OpenDir(path string) (*Dir, error) {
 		return nil, fmt.Errorf("cannot lock the data directory: %w; choose one on a writable local disk with --data", err)
 	}
 	if !held {
-		return nil, fmt.Errorf("another server is using the data directory %s; stop it, or choose another with --data", path)
+		return nil, fmt.Errorf("%w %s, or a backup or restore is; stop it, or choose another with --data", ErrInUse, path)
 	}
 	return &Dir{path: path, lock: lock}, nil
 }
@@ -63,7 +69,7 @@ func makePrivate(path string) error {
 		return err
 	}
 	if uid := owner(info).Uid; int(uid) != os.Geteuid() {
-		return fmt.Errorf("it belongs to another account (uid %d)", uid)
+		return fmt.Errorf("it belongs to another account (%s)", accountName(uid))
 	}
 	if info.Mode()&fs.ModeSticky != 0 {
 		return fmt.Errorf("it is shared with other users (mode %v)", info.Mode())
@@ -71,9 +77,13 @@ func makePrivate(path string) error {
 	return os.Chmod(path, 0o700)
 }
 
-func owner(info fs.FileInfo) *syscall.Credential {
-	stat := info.Sys().(*syscall.Stat_t)
-	return &syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}
+// WriteFile replaces a file whole, and so that it survives a power cut.
+func WriteFile(path string, data []byte, mode fs.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := renameio.WriteFile(path, data, mode, renameio.WithTempDir(dir), renameio.WithStaticPermissions(mode)); err != nil {
+		return err
+	}
+	return SyncDir(dir)
 }
 
 // SyncDir makes a directory's new entries survive a power cut.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -27,8 +27,6 @@ const (
 	// fastShutdown ends every session, and leaves nothing to recover.
 	fastShutdown = syscall.SIGINT
 )
-
-const clusterDir = "postgres"
 
 const (
 	pollInterval  = 5 * time.Millisecond
@@ -66,50 +64,72 @@ var postgresSettings = []string{
 
 // Postgres is a private PostgreSQL server, restarted whenever it ends unasked.
 type Postgres struct {
-	cluster *cluster
-	log     zerolog.Logger
-	url     string
-	stop    func() error
-}
-
-// HasPostgres reports whether a data directory holds a cluster.
-func HasPostgres(dataDir string) bool {
-	_, err := os.Stat(filepath.Join(dataDir, clusterDir, "PG_VERSION"))
-	return err == nil
+	cluster  *cluster
+	settings []string
+	log      zerolog.Logger
+	url      string
+	stop     func() error
 }
 
 // StartPostgres runs the cluster in the data directory, creating it first if
 // need be, and returns once it accepts connections. ctx bounds only that wait.
-func (d *Dir) StartPostgres(ctx context.Context, log zerolog.Logger) (_ *Postgres, err error) {
-	path := filepath.Join(d.path, clusterDir)
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("cannot start the private PostgreSQL in %s: %w", path, err)
-		}
-	}()
-	p := &Postgres{log: log.With().Str("program", "postgres").Logger()}
-	if p.cluster, err = openCluster(ctx, path); err != nil {
-		return nil, err
+func (d *Dir) StartPostgres(ctx context.Context, log zerolog.Logger) (p *Postgres, err error) {
+	if !HasPostgres(d.path) {
+		err = d.createCluster(ctx, func(*cluster) error { return nil })
 	}
-	// Our own short way to the socket. It holds no lock.
-	socketDir, err := os.Open(path)
+	if err == nil {
+		err = d.CheckPostgres(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
+	return d.cluster.start(ctx, log)
+}
+
+// BuildPostgres creates the cluster, which appears in the data directory only once fill has succeeded.
+func (d *Dir) BuildPostgres(ctx context.Context, log zerolog.Logger, fill func(*Postgres) error) error {
+	return d.createCluster(ctx, func(draft *cluster) error {
+		// A table that is filled in the transaction that emptied it is then written once, and not also to the log.
+		p, err := draft.start(ctx, log, "wal_level=minimal", "max_wal_senders=0")
+		if err != nil {
+			return err
+		}
+		return errors.Join(fill(p), p.Stop())
+	})
+}
+
+// ReachPostgres returns a way to the cluster that another process runs. The URL is valid in this one until release.
+func ReachPostgres(dataDir string) (url string, release func() error, err error) {
+	return reach(PostgresDir(dataDir))
+}
+
+// reach opens our own short way to a cluster's socket. It holds no lock.
+func reach(cluster string) (url string, release func() error, err error) {
+	dir, err := os.Open(cluster)
+	if err != nil {
+		return "", nil, err
+	}
+	return fmt.Sprintf("postgres://%s@/postgres?host=/proc/self/fd/%d&port=%s&%s", postgresUser, dir.Fd(), postgresPort, clientDefaults), dir.Close, nil
+}
+
+func (c *cluster) start(ctx context.Context, log zerolog.Logger, settings ...string) (*Postgres, error) {
+	url, release, err := reach(c.path)
+	if err != nil {
+		return nil, err
+	}
+	p := &Postgres{cluster: c, settings: slices.Concat(postgresSettings, settings), url: url, log: log.With().Str("program", "postgres").Logger()}
 	server, err := p.launch(ctx)
 	if err != nil {
-		socketDir.Close()
-		return nil, err
+		_ = release()
+		return nil, fmt.Errorf("cannot start the private PostgreSQL in %s: %w", c.path, err)
 	}
-	p.url = fmt.Sprintf("postgres://%s@/postgres?host=/proc/self/fd/%d&port=%s&%s",
-		postgresUser, socketDir.Fd(), postgresPort, clientDefaults)
 
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	result := make(chan error, 1)
 	go func() { result <- p.supervise(running, server) }()
 	p.stop = sync.OnceValue(func() error {
 		cancel()
-		return errors.Join(<-result, socketDir.Close())
+		return errors.Join(<-result, release())
 	})
 	return p, nil
 }
@@ -161,7 +181,7 @@ func (p *Postgres) launch(ctx context.Context) (*child, error) {
 		return nil, err
 	}
 	args := []string{"-D", inheritedDir}
-	for _, setting := range postgresSettings {
+	for _, setting := range p.settings {
 		args = append(args, "-c", setting)
 	}
 	cmd := p.cluster.command(context.WithoutCancel(ctx), "postgres", args...)

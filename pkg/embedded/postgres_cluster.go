@@ -12,60 +12,89 @@ import (
 	"syscall"
 )
 
+const versionFile = "PG_VERSION"
+
 // A cluster is a PostgreSQL data directory, and the programs that can run it.
 type cluster struct {
 	path string
 	programs
 }
 
-// openCluster returns the cluster at path, creating it if there is none. One
-// that cannot be run is left untouched.
-func openCluster(ctx context.Context, path string) (*cluster, error) {
-	text, err := os.ReadFile(filepath.Join(path, "PG_VERSION"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return createCluster(ctx, path)
+// PostgresDir is where a data directory keeps its cluster.
+func PostgresDir(dataDir string) string { return filepath.Join(dataDir, "postgres") }
+
+// HasPostgres reports whether a data directory holds a cluster.
+func HasPostgres(dataDir string) bool {
+	_, err := os.Stat(filepath.Join(PostgresDir(dataDir), versionFile))
+	return err == nil
+}
+
+// CheckPostgres fails if the data directory holds a cluster that cannot be run here. It changes nothing.
+func (d *Dir) CheckPostgres(ctx context.Context) (err error) {
+	if d.cluster != nil || !HasPostgres(d.path) {
+		return nil
 	}
+	if d.cluster, err = openCluster(ctx, PostgresDir(d.path)); err != nil {
+		return fmt.Errorf("cannot use the private database in %s: %w", PostgresDir(d.path), err)
+	}
+	return nil
+}
+
+func openCluster(ctx context.Context, path string) (*cluster, error) {
+	text, err := os.ReadFile(filepath.Join(path, versionFile))
 	if err != nil {
 		return nil, err
 	}
 	major, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil || major <= 0 {
-		return nil, errors.New("its file PG_VERSION is damaged; restore the directory from a backup")
+		return nil, errors.New("its file PG_VERSION is damaged; move the directory away, and restore a backup")
 	}
 	account, err := clusterAccount(path)
 	if err != nil {
 		return nil, err
 	}
-	p, err := findPrograms(ctx, major, account)
-	return &cluster{path: path, programs: p}, err
+	p, err := programsOf(ctx, major, account)
+	if err != nil {
+		return nil, err
+	}
+	return &cluster{path: path, programs: p}, nil
 }
 
-// createCluster builds the cluster beside path and then renames it, so that an
-// interrupted first start leaves only a draft, which the next one discards.
-func createCluster(ctx context.Context, path string) (*cluster, error) {
+// createCluster builds the cluster beside its place and then renames it, so that
+// an interruption leaves only a draft, which the next attempt discards.
+func (d *Dir) createCluster(ctx context.Context, fill func(draft *cluster) error) error {
+	path := PostgresDir(d.path)
+	draft, err := draftCluster(ctx, path)
+	if err != nil {
+		return fmt.Errorf("cannot create the private database in %s: %w", path, err)
+	}
+	if err := fill(draft); err != nil {
+		return errors.Join(err, discardDraft(context.WithoutCancel(ctx), draft.path))
+	}
+	// Unlike os.Rename, this replaces an empty directory.
+	if err := syscall.Rename(draft.path, path); err != nil {
+		return fmt.Errorf("move %s into place: %w", draft.path, err)
+	}
+	d.cluster = &cluster{path: path, programs: draft.programs}
+	return SyncDir(d.path)
+}
+
+func draftCluster(ctx context.Context, path string) (*cluster, error) {
 	if entries, _ := os.ReadDir(path); len(entries) > 0 {
-		return nil, errors.New("it holds files but no PG_VERSION; restore it from a backup, or move it away to start afresh")
+		return nil, errors.New("it holds files but no PG_VERSION; move it away, and then restore a backup or start afresh")
 	}
 	account, err := newClusterAccount()
 	if err != nil {
 		return nil, err
 	}
-	p, err := findPrograms(ctx, 0, account)
-	if err != nil {
+	draft := &cluster{path: path + ".new"}
+	if draft.programs, err = preferredPrograms(ctx, account); err != nil {
 		return nil, err
 	}
-	draft := path + ".new"
-	if err := discardDraft(ctx, draft); err != nil {
+	if err := discardDraft(ctx, draft.path); err != nil {
 		return nil, err
 	}
-	if err := p.initdb(ctx, draft); err != nil {
-		return nil, fmt.Errorf("create the database: %w", err)
-	}
-	// Unlike os.Rename, this replaces an empty directory.
-	if err := syscall.Rename(draft, path); err != nil {
-		return nil, fmt.Errorf("move %s into place: %w", draft, err)
-	}
-	return &cluster{path: path, programs: p}, SyncDir(filepath.Dir(path))
+	return draft, draft.initdb(ctx, draft.path)
 }
 
 func discardDraft(ctx context.Context, draft string) error {

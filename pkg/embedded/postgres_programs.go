@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,11 +14,11 @@ import (
 	"syscall"
 )
 
-// oldestPostgres is the first major version with every setting we pass.
-const oldestPostgres = 13
+// OldestPostgres is the first major version with every setting we pass.
+const OldestPostgres = 13
 
 // Distributions keep the server programs off PATH, one directory per version.
-var postgresGlobs = []string{"/usr/lib/postgresql/*/bin/initdb", "/usr/pgsql-*/bin/initdb"}
+var postgresGlobs = []string{"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin"}
 
 var majorVersion = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
@@ -27,46 +28,53 @@ type programs struct {
 	account *syscall.Credential // nil for our own
 }
 
-// findPrograms finds the given major version, or the newest if major is 0.
-func findPrograms(ctx context.Context, major int, account *syscall.Credential) (programs, error) {
-	var newest programs
-	newestMajor := oldestPostgres - 1
-	for _, initdb := range installedInitdbs() {
-		p := programs{bin: filepath.Dir(initdb), account: account}
-		found := p.major(ctx)
-		if major != 0 && found == major {
-			return p, nil
-		}
-		if found > newestMajor {
-			newest, newestMajor = p, found
-		}
-	}
-	switch {
-	case ctx.Err() != nil:
-		return programs{}, ctx.Err()
-	case major != 0:
-		return programs{}, fmt.Errorf("the database was made by PostgreSQL %d, which is not installed; install the package postgresql-%[1]d, or upgrade the database with pg_upgrade", major)
-	case newest.bin == "":
-		return programs{}, fmt.Errorf("PostgreSQL %d or later is not installed; install the package postgresql (postgresql-server on Fedora), or pass --database-url", oldestPostgres)
-	}
-	return newest, nil
+// programsOf finds the major version that made a cluster, which no other can run.
+func programsOf(ctx context.Context, major int, account *syscall.Credential) (programs, error) {
+	return findPrograms(ctx, account, func(found int) bool { return found == major }, fmt.Sprintf(
+		"it was made by PostgreSQL %d, which is not installed. Nothing was changed. Install the package postgresql-%[1]d, or put any build of %[1]d on PATH. "+
+			"To move on to another version, then run `owlmux-server backup`, move this directory away, and run `owlmux-server restore`", major))
 }
 
-func installedInitdbs() []string {
-	var paths []string
-	if path, err := exec.LookPath("initdb"); err == nil {
-		paths = append(paths, path)
-	}
-	for _, pattern := range postgresGlobs {
-		matches, _ := filepath.Glob(pattern)
-		paths = append(paths, matches...)
-	}
-	for i, path := range paths {
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			paths[i] = target
+// preferredPrograms finds the version for a new cluster.
+func preferredPrograms(ctx context.Context, account *syscall.Credential) (programs, error) {
+	return findPrograms(ctx, account, func(found int) bool { return found >= OldestPostgres }, fmt.Sprintf(
+		"PostgreSQL %d or later is not installed; install the package postgresql (postgresql-server on Fedora), or pass --database-url", OldestPostgres))
+}
+
+func findPrograms(ctx context.Context, account *syscall.Credential, fits func(major int) bool, missing string) (programs, error) {
+	for _, bin := range installations() {
+		p := programs{bin: bin, account: account}
+		switch major := p.major(ctx); {
+		case ctx.Err() != nil:
+			return programs{}, ctx.Err()
+		case fits(major):
+			return p, nil
+		case major == 0:
+			missing += fmt.Sprintf("\n  The PostgreSQL in %s does not run, or not for the database's account.", bin)
+		default:
+			missing += fmt.Sprintf("\n  %s has PostgreSQL %d.", bin, major)
 		}
 	}
-	return slices.Compact(paths)
+	return programs{}, errors.New(missing)
+}
+
+// installations lists the directories of the programs: those on PATH in its order, and then the distribution's, newest first.
+func installations() (bins []string) {
+	var packaged []string
+	for _, pattern := range postgresGlobs {
+		matches, _ := filepath.Glob(pattern)
+		packaged = append(packaged, matches...)
+	}
+	// Every version that we can use has two digits.
+	slices.Sort(packaged)
+	slices.Reverse(packaged)
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), packaged...) {
+		initdb, err := filepath.EvalSymlinks(filepath.Join(dir, "initdb"))
+		if bin := filepath.Dir(initdb); err == nil && filepath.IsAbs(dir) && !slices.Contains(bins, bin) {
+			bins = append(bins, bin)
+		}
+	}
+	return bins
 }
 
 // major is the installation's major version, or 0 if its account cannot run it.

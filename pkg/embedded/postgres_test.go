@@ -228,7 +228,7 @@ func TestServerStartedByHandIsLeftAlone(t *testing.T) {
 
 func TestUnusableClusterIsExplainedAndUntouched(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
-		{"PG_VERSION", "99\n", "install the package postgresql-99"},
+		{"PG_VERSION", "99\n", "Install the package postgresql-99"},
 		{"PG_VERSION", "", "PG_VERSION is damaged"},
 		{"precious", "data", "move it away"},
 	} {

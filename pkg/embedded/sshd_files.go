@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/crypto/ssh"
 )
 
@@ -48,10 +47,7 @@ type sshdFiles string
 func (f sshdFiles) path(name string) string { return filepath.Join(string(f), name) }
 
 func (f sshdFiles) write(name string, data []byte) error {
-	if err := renameio.WriteFile(f.path(name), data, 0o600, renameio.WithTempDir(string(f))); err != nil {
-		return err
-	}
-	return SyncDir(string(f))
+	return WriteFile(f.path(name), data, 0o600)
 }
 
 // prepare writes the configuration and returns the host key, made on first use.

@@ -17,3 +17,5 @@ func CheckSystem() error {
 func setDeathSignal(*syscall.SysProcAttr, syscall.Signal) { panic(CheckSystem()) }
 
 func lookAsOwner(*os.File) (undo func()) { panic(CheckSystem()) }
+
+func become(*syscall.Credential) (undo func() error, err error) { panic(CheckSystem()) }

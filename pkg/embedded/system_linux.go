@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"errors"
 	"os"
 	"runtime"
 	"syscall"
@@ -27,4 +28,14 @@ func lookAsOwner(dir *os.File) (undo func()) {
 		_, _ = unix.Setfsuid(uid), unix.Setfsgid(gid)
 		runtime.UnlockOSThread()
 	}
+}
+
+// become changes the account of all our threads. Root stays as the saved id, which no program that we start inherits.
+func become(account *syscall.Credential) (undo func() error, err error) {
+	uid, gid, ownUID, ownGID := int(account.Uid), int(account.Gid), os.Getuid(), os.Getgid()
+	groups, err := syscall.Getgroups()
+	undo = func() error {
+		return errors.Join(syscall.Setresuid(ownUID, 0, 0), syscall.Setgid(ownGID), syscall.Setgroups(groups))
+	}
+	return undo, errors.Join(err, syscall.Setgroups(nil), syscall.Setgid(gid), syscall.Setresuid(uid, uid, 0))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -25,7 +26,9 @@ type database struct {
 	pool, upkeep *pgxpool.Pool
 	catalog      *catalog.Catalog
 	ledger       *ownership.Postgres
-	closers      []func()
+	// private is nil unless this process runs it.
+	private *embedded.Postgres
+	closers []func()
 }
 
 func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *keyring.Keyring, settings ownership.Settings, log zerolog.Logger) (_ *database, err error) {
@@ -44,7 +47,7 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *k
 		err = yieldToIncumbents(ctx, pool, config.Timing, settings, log)
 	}
 	if err == nil {
-		err = migrations.Apply(ctx, pool)
+		err = db.migrate(ctx, pool)
 	}
 	if err == nil {
 		db.catalog, err = catalog.Open(ctx, pool, keys)
@@ -70,33 +73,59 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *k
 	return db, nil
 }
 
-// connect starts the private PostgreSQL if that is the one.
+// connect is [database.open] for those who change something.
 func (db *database) connect(ctx context.Context, config Config, dir *embedded.Dir, log zerolog.Logger) (*pgxpool.Pool, error) {
-	address, private := config.DatabaseURL, config.DatabaseURL == ""
-	if private {
-		postgres, err := dir.StartPostgres(ctx, log)
-		if err != nil {
+	pool, err := db.open(ctx, config, dir, log)
+	if err == nil && db.private != nil {
+		// The directory's lock proves that every earlier incarnation is gone.
+		err = ownership.ForgetAll(ctx, pool)
+	}
+	return pool, err
+}
+
+// open starts the private PostgreSQL if that is the one.
+func (db *database) open(ctx context.Context, config Config, dir *embedded.Dir, log zerolog.Logger) (_ *pgxpool.Pool, err error) {
+	address := config.DatabaseURL
+	if address == "" {
+		if db.private, err = dir.StartPostgres(ctx, log); err != nil {
 			return nil, err
 		}
-		address = postgres.URL()
+		address = db.private.URL()
 		db.closers = append(db.closers, func() {
-			if err := postgres.Stop(); err != nil {
+			if err := db.private.Stop(); err != nil {
 				log.Warn().Err(err).Msg("PostgreSQL did not stop cleanly")
 			}
 		})
 	}
 	pool, err := connect(ctx, address, config.Timing)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		db.closers = append(db.closers, pool.Close)
 	}
-	db.closers = append(db.closers, pool.Close)
-	if private {
-		// The directory's lock proves that every earlier incarnation is gone.
-		if err := ownership.ForgetAll(ctx, pool); err != nil {
-			return nil, err
-		}
+	return pool, err
+}
+
+// migrate labels a private database first, so that an older build can refuse it without starting it.
+func (db *database) migrate(ctx context.Context, pool *pgxpool.Pool) error {
+	if db.private == nil {
+		return migrations.Apply(ctx, pool)
 	}
-	return pool, nil
+	if err := label(db.private, migrations.Version); err != nil {
+		return err
+	}
+	failure := migrations.Apply(ctx, pool)
+	if failure == nil {
+		return nil
+	}
+	// The build that served it before must still be able to.
+	stored, err := migrations.Stored(context.WithoutCancel(ctx), pool)
+	if err == nil {
+		err = label(db.private, stored)
+	}
+	return errors.Join(failure, err)
+}
+
+func label(private *embedded.Postgres, schema int64) error {
+	return private.Label(strconv.FormatInt(schema, 10))
 }
 
 // yieldToIncumbents gives the nodes that served before an outage time to return.

@@ -1,16 +1,17 @@
 package node
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/owlmux/owlmux/migrations"
 	"github.com/owlmux/owlmux/pkg/embedded"
 )
 
@@ -26,17 +27,43 @@ const (
 
 const minSecret = 32
 
+// openDataDir takes the directory's lock. A private database that this build or the installed PostgreSQL cannot run is refused, untouched.
+func openDataDir(ctx context.Context, config Config) (*embedded.Dir, error) {
+	dir, err := embedded.OpenDir(config.DataDir)
+	if err != nil || config.DatabaseURL != "" {
+		return dir, err
+	}
+	// Without a label, the database itself is asked later.
+	schema, _ := strconv.ParseInt(dir.PostgresLabel(), 10, 64)
+	if err = migrations.RequireKnown(schema); err == nil {
+		err = dir.CheckPostgres(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, dir.Close())
+	}
+	return dir, nil
+}
+
+// requireDatabase keeps a command from creating one where a path was mistyped.
+func requireDatabase(config Config) error {
+	if config.DatabaseURL == "" && !embedded.HasPostgres(config.DataDir) {
+		return fmt.Errorf("%s holds no database; give --data or --database-url, as for serve", config.DataDir)
+	}
+	return nil
+}
+
 // ReadFile returns one of those files as a person may have saved it, without the space around it.
 func ReadFile(dir, name string) (string, error) {
 	text, err := os.ReadFile(filepath.Join(dir, name))
-	return strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")), err
+	return trimSaved(text), err
+}
+
+func trimSaved(text []byte) string {
+	return strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
 }
 
 func writeFile(dir, name, text string) error {
-	if err := renameio.WriteFile(filepath.Join(dir, name), []byte(text+"\n"), 0o600, renameio.WithTempDir(dir)); err != nil {
-		return err
-	}
-	return embedded.SyncDir(dir)
+	return embedded.WriteFile(filepath.Join(dir, name), []byte(text+"\n"), 0o600)
 }
 
 func writeAddress(dir, address string) error { return writeFile(dir, AddressFile, "http://"+address) }
@@ -73,3 +100,6 @@ func checkSecret(value, source string) error {
 	}
 	return nil
 }
+
+// SecretPath is where a data directory keeps the secret, if it does.
+func SecretPath(dataDir string) string { return filepath.Join(dataDir, secretFile) }

@@ -78,7 +78,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 
 	var dir *embedded.Dir
 	if config.needsDataDir() {
-		if dir, err = embedded.OpenDir(config.DataDir); err != nil {
+		if dir, err = openDataDir(ctx, config); err != nil {
 			return err
 		}
 		defer func() { _ = dir.Close() }()

@@ -30,7 +30,15 @@ func RotateSecret(ctx context.Context, config Config, newSecret string, by audit
 	if err := checkSecret(newSecret, "OWLMUX_NEW_SECRET"); err != nil {
 		return "", err
 	}
-	dir, err := openUsedDir(config)
+	err = embedded.AsOwner(config.DataDir, func() (err error) {
+		file, err = rotateSecret(ctx, config, newSecret, by, log)
+		return err
+	})
+	return file, err
+}
+
+func rotateSecret(ctx context.Context, config Config, newSecret string, by audit.Actor, log zerolog.Logger) (file string, err error) {
+	dir, err := openUsedDir(ctx, config)
 	if err != nil {
 		return "", err
 	}
@@ -79,21 +87,21 @@ func RotateSecret(ctx context.Context, config Config, newSecret string, by audit
 }
 
 // openUsedDir is nil for a node that keeps nothing there, and creates nothing.
-func openUsedDir(config Config) (*embedded.Dir, error) {
+func openUsedDir(ctx context.Context, config Config) (*embedded.Dir, error) {
 	if config.DatabaseURL != "" && config.Secret != "" {
 		return nil, nil
 	}
-	if config.DatabaseURL == "" && !embedded.HasPostgres(config.DataDir) {
-		return nil, fmt.Errorf("%s holds no database; give --data or --database-url, as for serve", config.DataDir)
+	if err := requireDatabase(config); err != nil {
+		return nil, err
 	}
 	if _, err := os.Stat(config.DataDir); err != nil {
 		return nil, fmt.Errorf("%w; give --data, or put the present secret in OWLMUX_SECRET", err)
 	}
-	dir, err := embedded.OpenDir(config.DataDir)
-	if err != nil {
-		return nil, fmt.Errorf("every node must be stopped first: %w", err)
+	dir, err := openDataDir(ctx, config)
+	if errors.Is(err, embedded.ErrInUse) {
+		err = fmt.Errorf("every node must be stopped first: %w", err)
 	}
-	return dir, nil
+	return dir, err
 }
 
 // finishRotation is for a start after a rotation that was cut short.
