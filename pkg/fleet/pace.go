@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"maps"
 	"sync"
 	"time"
 
@@ -24,6 +25,8 @@ func (p *pace) allow(caller uuid.UUID, burst int) bool {
 		p.rates = map[uuid.UUID]*rate.Limiter{}
 	}
 	if p.rates[caller] == nil {
+		// Links and keys come and go while a claim lasts. One whose burst is whole again is as good as new.
+		maps.DeleteFunc(p.rates, func(_ uuid.UUID, its *rate.Limiter) bool { return its.Tokens() >= float64(its.Burst()) })
 		p.rates[caller] = rate.NewLimiter(rate.Every(paceEvery), burst)
 	}
 	return p.rates[caller].Allow()
