@@ -22,6 +22,9 @@ const (
 func (b *Book) Keep(ctx context.Context) {
 	every := min(b.timing.TTL/6, longestSilence)
 	next := time.NewTimer(every)
+	// There is one for all ends, or an outage would start another round of retries with each.
+	retry := time.AfterFunc(retryEvery, func() { nudge(b.ended) })
+	defer retry.Stop()
 	for {
 		asked := false
 		select {
@@ -29,7 +32,7 @@ func (b *Book) Keep(ctx context.Context) {
 			return
 		case <-b.ended:
 			if left, err := b.storeSomeEnds(ctx); err != nil {
-				time.AfterFunc(retryEvery, func() { nudge(b.ended) })
+				retry.Reset(retryEvery)
 			} else if left > 0 {
 				nudge(b.ended)
 			}
