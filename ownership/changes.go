@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -36,4 +37,24 @@ func RequireStopped(ctx context.Context, tx pgx.Tx) error {
 			*names, left.Truncate(time.Second)+time.Second)
 	}
 	return err
+}
+
+// Revise raises a Machine's revision within tx, so that no relay authenticated
+// before it can claim. A claim that stands is kept, and marked as withdrawn until
+// its owner, whose name is returned, releases it. An unknown Machine gives [ErrStale].
+func Revise(ctx context.Context, tx pgx.Tx, machine uuid.UUID) (owner string, err error) {
+	var incarnation *uuid.UUID
+	err = tx.QueryRow(ctx, `
+		WITH revised AS (UPDATE routes SET revision = revision + 1 WHERE machine_id = $1 RETURNING *),
+		marked AS (INSERT INTO withdrawals SELECT connection, machine_id, owner FROM revised WHERE owner IS NOT NULL ON CONFLICT DO NOTHING)
+		SELECT owner FROM revised`, machine).Scan(&incarnation)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return "", ErrStale
+	}
+	if err != nil || incarnation == nil {
+		return "", err
+	}
+	// A new statement sees an owner that joined while the first waited for the lock.
+	err = tx.QueryRow(ctx, `SELECT coalesce(max(n.name), '') FROM incarnations i JOIN nodes n ON n.id = i.node_id WHERE i.id = $1`, incarnation).Scan(&owner)
+	return owner, err
 }

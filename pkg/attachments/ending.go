@@ -2,8 +2,6 @@ package attachments
 
 import (
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/owlmux/owlmux/ownership"
@@ -95,9 +93,6 @@ var (
 		problem.TmuxIncompatible: tmuxFailed, problem.TmuxFailed: tmuxFailed,
 	}
 )
-
-// Endings is the whole list.
-func Endings() []Ending { return slices.Collect(maps.Keys(explanations)) }
 
 func (e Ending) Error() string {
 	if p := explanations[e]; p != nil {

@@ -7,8 +7,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/owlmux/owlmux/pkg/audit"
 )
 
 // Attachment is one that is open, as of its last batch of counts.
@@ -52,27 +50,4 @@ func (b *Book) List(ctx context.Context, f Filter) ([]Attachment, error) {
 		       EXISTS (SELECT FROM revocations r, incarnations i WHERE r.attachment = a.id AND i.id = a.incarnation AND i.expires_at > now())
 		FROM attachments a LEFT JOIN machines m ON m.id = a.machine_id LEFT JOIN nodes n ON n.id = a.node_id`, `a.started_at DESC`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Attachment])
-}
-
-// Dismiss marks one attachment. Its key can open another.
-func (b *Book) Dismiss(ctx context.Context, by audit.Actor, a Attachment) (revoked Revoked, err error) {
-	err = audit.Change(ctx, b.pool, by, func(tx pgx.Tx) (_ audit.Entry, err error) {
-		revoked, err = Revoke(ctx, tx, []uuid.UUID{a.ID}, EndedByHand)
-		return audit.Entry{Action: "attachment.dismiss", Machine: a.MachineID, Subject: a.ID.String(), Detail: map[string]any{"key": a.Actor}}, err
-	})
-	return revoked, err
-}
-
-// Holder is a node that has yet to end a revoked attachment.
-type Holder struct {
-	ID                uuid.UUID
-	Name, PeerAddress string
-}
-
-// Holders leaves out a node whose lease is over, since that serves nothing.
-func (b *Book) Holders(ctx context.Context, revoked Revoked) ([]Holder, error) {
-	rows, _ := b.pool.Query(ctx, `
-		SELECT DISTINCT n.id, n.name, n.peer_address FROM attachments a JOIN incarnations i ON i.id = a.incarnation JOIN nodes n ON n.id = i.node_id
-		WHERE a.id = ANY ($1) AND i.expires_at > now() ORDER BY n.name`, []uuid.UUID(revoked))
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Holder])
 }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+
+	"github.com/owlmux/owlmux/pkg/audit"
 )
 
 // Revoked is the attachments that a change has marked, for their nodes to end.
@@ -37,4 +39,24 @@ func revoke(ctx context.Context, tx pgx.Tx, why Ending, condition string, value 
 		marked AS (INSERT INTO revocations SELECT id, $1 FROM hit ON CONFLICT DO NOTHING)
 		SELECT id FROM hit`, why.Detail, value)
 	return pgx.CollectRows(rows, pgx.RowTo[uuid.UUID])
+}
+
+// Dismiss marks one attachment. Its key can open another.
+func (b *Book) Dismiss(ctx context.Context, by audit.Actor, a Attachment) (revoked Revoked, err error) {
+	err = audit.Change(ctx, b.pool, by, func(tx pgx.Tx) (_ audit.Entry, err error) {
+		revoked, err = Revoke(ctx, tx, []uuid.UUID{a.ID}, EndedByHand)
+		return audit.Entry{Action: "attachment.dismiss", Machine: a.MachineID, Subject: a.ID.String(), Detail: map[string]any{"key": a.Actor}}, err
+	})
+	return revoked, err
+}
+
+// Holder is a node that has yet to end a revoked attachment.
+type Holder struct{ Name, PeerAddress string }
+
+// Holders leaves out a node whose lease is over, since that serves nothing.
+func (b *Book) Holders(ctx context.Context, revoked Revoked) ([]Holder, error) {
+	rows, _ := b.pool.Query(ctx, `
+		SELECT DISTINCT n.name, n.peer_address FROM attachments a JOIN incarnations i ON i.id = a.incarnation JOIN nodes n ON n.id = i.node_id
+		WHERE a.id = ANY ($1) AND i.expires_at > now() ORDER BY n.name`, []uuid.UUID(revoked))
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Holder])
 }

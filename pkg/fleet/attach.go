@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"time"
 
 	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/audit"
@@ -36,31 +35,4 @@ func (f *Fleet) Attach(way Way, kind attachments.Kind, by audit.Actor, session s
 	stop := context.AfterFunc(claim.Context(), func() { _ = record.End(context.Cause(claim.Context())) })
 	context.AfterFunc(record.Context(), func() { stop() })
 	return record, nil
-}
-
-// Hasten tells the nodes that serve revoked attachments to ask now, and returns
-// one that has not ended them shortly after, if any. They end without this too.
-func (f *Fleet) Hasten(ctx context.Context, revoked attachments.Revoked) (pendingOn string) {
-	// The change is stored, so a query that fails can only leave it pending.
-	pendingOn = f.Member.Name
-	for start, woken := time.Now(), false; len(revoked) > 0; time.Sleep(confirmPoll / 4) {
-		holders, err := f.Book.Holders(ctx, revoked)
-		if err == nil && len(holders) == 0 {
-			break
-		}
-		for _, holder := range holders {
-			if pendingOn = holder.Name; woken {
-				break
-			}
-			if holder.ID == f.Member.ID {
-				f.Book.Ask()
-			} else {
-				f.wake(holder.PeerAddress)
-			}
-		}
-		if woken = err == nil; time.Since(start) > confirmWait {
-			return pendingOn
-		}
-	}
-	return ""
 }

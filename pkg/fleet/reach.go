@@ -18,14 +18,6 @@ import (
 	"github.com/owlmux/owlmux/pkg/workspace"
 )
 
-// What one node asks of another on its own account. [Fleet.Answer] answers.
-const (
-	// Probe asks an owner to give up a Machine if its link is silent.
-	Probe = "probe"
-	// Wake asks a node to ask the database for the news now. It carries none itself.
-	Wake = "wake"
-)
-
 // byNode is a node on its own account, which may do nothing that a caller may.
 var byNode access.Caller
 
@@ -35,8 +27,6 @@ var hopsOpened = promauto.NewCounterVec(prometheus.CounterOpts{
 
 var errChangingHands = problem.New(problem.TemporarilyUnavailable,
 	"The Machine is reconnecting, or moving to another node, so nothing was done. Its sessions are not affected. Try again in a moment.").After(soon)
-
-var errNotTheOwner = problem.New(problem.OwnerUnreachable, "the node at that address has been restarted or fenced, or is another node")
 
 // hopFailures keeps a dead node's many relays from flooding the log.
 var hopFailures = &zerolog.BurstSampler{Burst: 1, Period: time.Second}
@@ -153,49 +143,4 @@ func (f *Fleet) dial(ctx context.Context, address string, pass hop.Pass, adopt f
 		return nil, err
 	}
 	return f.Hops.Open(ctx, socket, pass)
-}
-
-// Admit checks a pass against this incarnation and its claim, with no query.
-// What it admits is served here, or not at all.
-func (f *Fleet) Admit(pass hop.Pass) (Way, error) {
-	if pass.Purpose == Wake {
-		return Way{}, nil
-	}
-	if pass.To != f.Incarnation.ID() || f.Incarnation.Check() != nil {
-		return Way{}, errNotTheOwner
-	}
-	o := f.findClaimed(pass.Machine)
-	if o == nil || o.claim.Epoch != pass.Epoch {
-		return Way{}, errChangingHands
-	}
-	return o.way(), nil
-}
-
-// Answer serves an admitted [Probe] or [Wake]. The reply is empty unless a Machine was given up.
-func (f *Fleet) Answer(ctx context.Context, pass hop.Pass) []byte {
-	if pass.Purpose == Wake {
-		f.Book.Ask()
-		_ = f.Incarnation.Renew() // the regular renewals go on
-	} else if f.dropIfSilent(ctx, pass.Machine) {
-		return []byte("dropped")
-	}
-	return nil
-}
-
-// wake hurries the node at a peer address, and tells when it has tried. If that
-// fails, the node's next renewal does the same.
-func (f *Fleet) wake(address string) <-chan struct{} {
-	tried := make(chan struct{})
-	go func() {
-		defer close(tried)
-		ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
-		defer cancel()
-		pass := hop.Pass{Purpose: Wake, From: f.Incarnation.ID()}
-		if address == f.Member.PeerAddress {
-			f.Answer(ctx, pass)
-		} else if conn, err := f.dial(ctx, address, pass, func(*ownership.Socket) error { return nil }); err == nil {
-			_, _ = conn.Call(ctx, nil)
-		}
-	}()
-	return tried
 }

@@ -2,18 +2,10 @@ package fleet
 
 import (
 	"context"
-	"time"
 
-	"github.com/google/uuid"
-
+	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
-)
-
-const (
-	// confirmWait is how long another node gets to act, before the reply says that it has yet to.
-	confirmWait = 500 * time.Millisecond
-	confirmPoll = 20 * time.Millisecond
 )
 
 // Reenroll locks out a Machine's relay and issues a new token.
@@ -62,24 +54,14 @@ func (f *Fleet) Withdraw(ctx context.Context, by audit.Actor, nameOrID string, w
 	if err != nil {
 		return "", err
 	}
-	return f.awaitConfirmation(ctx, machine.ID, pendingOn), nil
-}
-
-// awaitConfirmation returns the node that still has the withdrawn claim, if any.
-// The change is stored, so a query that fails can only leave it pending.
-func (f *Fleet) awaitConfirmation(ctx context.Context, machine uuid.UUID, pendingOn string) string {
-	for start, woken := time.Now(), false; pendingOn != "" && time.Since(start) < confirmWait; time.Sleep(confirmPoll) {
-		holder, err := f.Ledger.Unconfirmed(ctx, machine)
-		if err != nil {
-			break
-		}
-		if holder == nil {
-			return ""
-		}
-		if !woken {
-			woken = true
-			f.wake(holder.PeerAddress)
-		}
+	if pendingOn == "" {
+		return "", nil
 	}
-	return pendingOn
+	return f.awaitHolders(pendingOn, func() ([]attachments.Holder, error) {
+		holder, err := f.Ledger.Unconfirmed(ctx, machine.ID)
+		if holder == nil {
+			return nil, err
+		}
+		return []attachments.Holder{{Name: pendingOn, PeerAddress: holder.PeerAddress}}, nil
+	}), nil
 }
