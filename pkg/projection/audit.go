@@ -53,7 +53,7 @@ func (s *Session) noteOutput(p *pane, passed []byte, now time.Time) {
 func (s *Session) lookAtShown(ctx context.Context) {
 	for id, p := range s.panesWhere(func(p *pane) bool { return s.isSeen(p) && !s.state.Muted && !p.paused }) {
 		// A client that has ended is Run's to report.
-		_ = tmuxctl.Look(tmuxctl.Target{Session: s.id, Pane: id}).Start(ctx, s.client, func(now tmuxctl.Screen, err error) {
+		_ = tmuxctl.Look(s.target(id)).Start(ctx, s.client, func(now tmuxctl.Screen, err error) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			if err == nil && !p.paused {
@@ -137,7 +137,7 @@ func (s *Session) auditDue(ctx context.Context) error {
 		p.audit.due = false
 		outputs := p.outputs
 		s.mu.Unlock()
-		err := tmuxctl.Capture(tmuxctl.Target{Session: s.id, Pane: id}, checkedHistory).Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
+		err := tmuxctl.Capture(s.target(id), checkedHistory).Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			p.audit.since = time.Time{}

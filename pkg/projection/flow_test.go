@@ -114,3 +114,16 @@ func TestABusyPaneIsBatchedAndAnEchoIsNot(t *testing.T) {
 		t.Errorf("the frames are %q", v.queue)
 	}
 }
+
+func TestOnlyInputCountsAsTyping(t *testing.T) {
+	s := New(0, nil)
+	v := s.Join(Options{})
+	racing := &pane{}
+	s.panes[0], s.panes[1] = racing, &pane{Pane: tmuxctl.Pane{ID: 1}}
+	if _, _, err := v.plan(Request{Verb: tmuxctl.SelectPane, Pane: new(tmuxctl.PaneID(1))}); err != nil || s.isTypingBeside(racing) {
+		t.Errorf("a verb holds back the next pane's glimpses: %v", err)
+	}
+	if _, err := v.typeInto(1); err != nil || s.typedInto != s.panes[1] {
+		t.Errorf("a key does not: %v", err)
+	}
+}

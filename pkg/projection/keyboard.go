@@ -2,14 +2,10 @@ package projection
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"unicode"
-	"unicode/utf8"
 
-	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
@@ -133,16 +129,4 @@ func (k *keyboard) choice(key Key) tmuxctl.KeyChoice {
 func isWellKnown(key Key) bool {
 	held, c := key.Modifiers-1, key.Code
 	return held&(alt|ctrl) == alt || held&ctrl != 0 && (c == ' ' || c == '/' || '2' <= c && c <= '8' || '@' <= c && c <= '~')
-}
-
-// Press sends a key in the form that the pane's program asked for. It is one of the methods that write.
-func (s *Session) Press(ctx context.Context, id tmuxctl.PaneID, key Key, refused func(error)) error {
-	if key.Code < 1 || key.Code > utf8.MaxRune || key.Modifiers < 1 || key.Modifiers > maxModifiers || len(key.Plain) > maxPlain {
-		return problem.New(problem.Invalid, "That key was not sent. Give a character's code, modifiers from 1 to %d, and up to %d plain bytes.", maxModifiers, maxPlain)
-	}
-	return s.sendKeys(ctx, id, refused, func(target tmuxctl.Target) tmuxctl.Command[tmuxctl.None] {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return tmuxctl.SendKey(target, cmp.Or(s.panes[id], &pane{}).filter.keyboard.choice(key))
-	})
 }

@@ -15,13 +15,6 @@ type Keys struct {
 	Bindings []tmuxctl.Binding `json:"bindings"`
 }
 
-// Keys returns the same pointer until they change, and nil until the session is known.
-func (s *Session) Keys() *Keys {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.keys
-}
-
 // ReadBindings asks for them, and does not wait. tmux tells nobody when they change.
 func (s *Session) ReadBindings(ctx context.Context) error {
 	s.mu.Lock()

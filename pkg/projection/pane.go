@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
@@ -47,6 +48,18 @@ type pane struct {
 	// raised and copied wait to be announced.
 	raised []heardSignal
 	copied heardSignal
+}
+
+// find refuses a pane of another session. tmux checks again, in case it moves meanwhile. s.mu is held.
+func (s *Session) find(id tmuxctl.PaneID) (*pane, error) {
+	if p := s.panes[id]; p != nil && !s.moved {
+		return p, nil
+	}
+	return nil, problem.New(problem.NotFound, "This session has no pane %s. It may just have closed.", id)
+}
+
+func (s *Session) target(id tmuxctl.PaneID) tmuxctl.Target {
+	return tmuxctl.Target{Session: s.id, Pane: id}
 }
 
 func (s *Session) output(o tmuxctl.Output) {
@@ -148,7 +161,7 @@ func (s *Session) capture(ctx context.Context, p *pane, pause bool, doubtful cha
 		}
 		return s.resume(ctx, p, id, func() { doubtful <- nil })
 	}
-	return tmuxctl.Capture(tmuxctl.Target{Session: s.id, Pane: id}, snapshotHistory).Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
+	return tmuxctl.Capture(s.target(id), snapshotHistory).Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		switch {
@@ -191,7 +204,7 @@ func (s *Session) resume(ctx context.Context, p *pane, id tmuxctl.PaneID, done f
 	s.mu.Lock()
 	p.resuming = true
 	s.mu.Unlock()
-	return tmuxctl.Resume(tmuxctl.Target{Session: s.id, Pane: id}, snapshotHistory).Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
+	return tmuxctl.Resume(s.target(id), snapshotHistory).Start(ctx, s.client, func(snapshot tmuxctl.Snapshot, err error) {
 		defer done()
 		s.mu.Lock()
 		defer s.mu.Unlock()

@@ -46,7 +46,7 @@ type Session struct {
 	viewers map[*Viewer]struct{}
 	size    Size // what the writer wants
 	waiters []chan struct{}
-	keys    *Keys
+	keys    *Keys // replaced when they change, and nil until they are known
 	// bindings holds the prefix table and the root table.
 	bindings [2][]tmuxctl.Binding
 	// bindingsRead says that both have been, at least once.

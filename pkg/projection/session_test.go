@@ -33,8 +33,7 @@ func runThrough(t *testing.T, tmux *rig.Tmux, session *projection.Session, link 
 }
 
 func takeFrames(viewer *projection.Viewer, view *rig.View) {
-	_, frames := viewer.Take()
-	for _, frame := range frames {
+	for _, frame := range viewer.Take().Frames {
 		view.TakeFrame(frame)
 	}
 }

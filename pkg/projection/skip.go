@@ -48,7 +48,7 @@ func (s *Session) startSkipping(p *pane, trigger string) {
 }
 
 func (s *Session) glimpseUntilCalm(ctx context.Context, p *pane, id tmuxctl.PaneID, needed calm) {
-	target := tmuxctl.Target{Session: s.id, Pane: id}
+	target := s.target(id)
 	var last tmuxctl.Snapshot
 	for sum, recentRows := restless, new(0); ; {
 		asked := time.Now()

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
-
-// ActivePane stands for the active pane of the window that a viewer shows.
-const ActivePane tmuxctl.PaneID = math.MaxUint32
 
 // Request is a verb from a viewer. Without a window or a pane, it means the one that the viewer shows or the active one.
 type Request struct {
@@ -21,20 +17,6 @@ type Request struct {
 	Pane                     *tmuxctl.PaneID
 	Name                     string
 	Index, Cols, Rows, Cells int
-}
-
-// Resolve turns [ActivePane] into a pane's own id.
-func (v *Viewer) Resolve(id tmuxctl.PaneID) tmuxctl.PaneID {
-	v.s.mu.Lock()
-	defer v.s.mu.Unlock()
-	if id == ActivePane && v.layout != nil {
-		for _, p := range v.layout.Panes {
-			if p.Active {
-				return p.ID
-			}
-		}
-	}
-	return id
 }
 
 // Detour returns the selection that must come before a verb, if any. tmux moves
@@ -46,31 +28,21 @@ func (v *Viewer) Detour(verb tmuxctl.Verb) (_ Request, needed bool) {
 	return Request{Verb: tmuxctl.SelectWindow, Window: new(v.window)}, moves && v.window != v.current
 }
 
-// Act sends a verb, as [Session.Type] does keys.
+// Act sends a verb, as [Viewer.Type] does keys.
 func (v *Viewer) Act(ctx context.Context, r Request, refused func(error)) error {
 	// What is active can change between asking the user and their answer.
 	if r.Verb == tmuxctl.KillWindow && r.Window == nil || r.Verb == tmuxctl.KillPane && (r.Pane == nil || *r.Pane == ActivePane) {
 		return problem.New(problem.Invalid, "Nothing was killed, because %s did not say which. Give the id.", r.Verb)
 	}
-	target, p, client, err := v.s.locate(v.Resolve(*cmp.Or(r.Pane, new(ActivePane))))
+	action, client, err := v.plan(r)
 	if err != nil {
 		return err
-	}
-	if r.Verb == "next_pane" {
-		r.Verb, target.Pane = tmuxctl.SelectPane, v.s.afterActive(*cmp.Or(r.Window, &p.Window))
 	}
 	if r.Verb == "new_window" {
 		canCrash, err := tmuxctl.NewWindowCanCrash().Do(ctx, client)
 		if canCrash || err != nil {
 			return cmp.Or(err, error(problem.ErrManualSize))
 		}
-	}
-	v.s.mu.Lock()
-	windows := v.s.state.Windows
-	v.s.mu.Unlock()
-	action := tmuxctl.Action{
-		Verb: r.Verb, Target: target, Window: *cmp.Or(r.Window, &p.Window), Windows: windows,
-		Name: r.Name, Index: r.Index, Cols: r.Cols, Rows: r.Rows, Cells: r.Cells,
 	}
 	if err := spareNarrowPanes(&action); err != nil {
 		return err
@@ -82,10 +54,27 @@ func (v *Viewer) Act(ctx context.Context, r Request, refused func(error)) error 
 	return err
 }
 
-// afterActive is the pane that follows a window's active one. If there is no such window, tmux will know no such pane.
-func (s *Session) afterActive(window tmuxctl.WindowID) tmuxctl.PaneID {
+// plan fills in what a request leaves to the viewer's picture of the session.
+func (v *Viewer) plan(r Request) (tmuxctl.Action, *tmuxctl.Client, error) {
+	s := v.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	p, err := s.find(v.resolve(*cmp.Or(r.Pane, new(ActivePane))))
+	if err != nil {
+		return tmuxctl.Action{}, nil, err
+	}
+	action := tmuxctl.Action{
+		Verb: r.Verb, Target: s.target(p.ID), Window: *cmp.Or(r.Window, &p.Window), Windows: s.state.Windows,
+		Name: r.Name, Index: r.Index, Cols: r.Cols, Rows: r.Rows, Cells: r.Cells,
+	}
+	if r.Verb == "next_pane" {
+		action.Verb, action.Pane = tmuxctl.SelectPane, s.afterActive(action.Window)
+	}
+	return action, s.client, nil
+}
+
+// afterActive is the pane that follows a window's active one. If there is no such window, tmux will know no such pane.
+func (s *Session) afterActive(window tmuxctl.WindowID) tmuxctl.PaneID {
 	panes := slices.DeleteFunc(slices.Clone(s.state.Panes), func(p tmuxctl.Pane) bool { return p.Window != window })
 	if len(panes) == 0 {
 		return ActivePane

@@ -31,7 +31,7 @@ var (
 
 // Options say what kind of viewer one is.
 type Options struct {
-	// ScreenOnly tells it only what the session's windows show from now on: no history,
+	// ScreenOnly tells it only what the session's windows show from now on: no key bindings, no history,
 	// and nothing that an alternate screen hides. Its checks bring that back once it shows.
 	ScreenOnly bool
 	// Deflate says that it takes compressed frames.
@@ -49,6 +49,7 @@ type Viewer struct {
 	current, window tmuxctl.WindowID
 	layout          *Layout
 	layoutSent      bool
+	keysSent        *Keys
 	// live has an entry for each pane shown: whether its picture is up to date.
 	live map[tmuxctl.PaneID]bool
 
@@ -83,16 +84,26 @@ func (v *Viewer) Leave() {
 // Ready receives when [Viewer.Take] may have something.
 func (v *Viewer) Ready() <-chan struct{} { return v.ready }
 
-// Take returns the layout if it has changed, and the binary frames that follow
-// it. Other viewers share them, so they must not be changed.
-func (v *Viewer) Take() (layout *Layout, frames [][]byte) {
+// News is what a viewer has yet to be told, in this order. Any part may be empty.
+// Other viewers share it, so it must not be changed.
+type News struct {
+	Layout *Layout
+	Keys   *Keys
+	Frames [][]byte
+}
+
+// Take returns the news since the last call.
+func (v *Viewer) Take() (news News) {
 	v.s.mu.Lock()
 	defer v.s.mu.Unlock()
 	if !v.layoutSent {
-		layout, v.layoutSent = v.layout, true
+		news.Layout, v.layoutSent = v.layout, true
 	}
-	frames, v.queue, v.queued = v.queue, nil, 0
-	return layout, frames
+	if v.layout != nil && !v.options.ScreenOnly && v.keysSent != v.s.keys {
+		news.Keys, v.keysSent = v.s.keys, v.s.keys
+	}
+	news.Frames, v.queue, v.queued = v.queue, nil, 0
+	return news
 }
 
 // Ack returns credit for bytes that were taken and have been dealt with.

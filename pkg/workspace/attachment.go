@@ -58,9 +58,8 @@ type Attachment struct {
 	edition    int
 
 	// These belong to Next.
-	begun    bool
-	told     Control
-	toldKeys *projection.Keys
+	begun bool
+	told  Control
 }
 
 // Attach opens a session as an observer. Whether that works shows in [Attachment.Next].
@@ -105,9 +104,7 @@ func (a *Attachment) leave() {
 
 // Update is what to tell a client, in this order. Any part may be empty.
 type Update struct {
-	Layout  *projection.Layout
-	Keys    *projection.Keys
-	Frames  [][]byte
+	projection.News
 	Signal  projection.Signal
 	People  *People
 	Control Control
@@ -125,7 +122,7 @@ func (a *Attachment) Next() (update Update, err error) {
 	case update.Refusal = <-a.refusals:
 	case <-a.ctx.Done():
 		// The last output is what a detached tab keeps showing.
-		if update.Layout, update.Frames = a.viewer.Take(); len(update.Frames) == 0 {
+		if update.News = a.viewer.Take(); len(update.Frames) == 0 {
 			err = context.Cause(a.ctx)
 		}
 		return update, err
@@ -138,16 +135,13 @@ func (a *Attachment) Next() (update Update, err error) {
 	a.machine.mu.Lock()
 	control := a.control
 	a.machine.mu.Unlock()
-	update.Layout, update.Frames = a.viewer.Take()
+	update.News = a.viewer.Take()
 	a.noteLayout(update.Layout)
 	if a.begun = a.begun || update.Layout != nil; a.begun && control != a.told {
 		update.Control, a.told = control, control
 	}
 	if a.begun {
 		update.People = a.newPeople(update.Control != "")
-	}
-	if keys := a.session.Keys(); a.begun && !a.visitor.Link && keys != a.toldKeys {
-		update.Keys, a.toldKeys = keys, keys
 	}
 	return update, nil
 }
@@ -182,12 +176,5 @@ func (a *Attachment) Ack(bytes int) error { return a.viewer.Ack(bytes) }
 // SetHidden says whether nobody can see the attachment.
 func (a *Attachment) SetHidden(hidden bool) { a.viewer.SetHidden(hidden) }
 
-// Type sends the writer's keys.
-func (a *Attachment) Type(pane tmuxctl.PaneID, keys []byte) error {
-	return a.write(func() error { return a.session.Type(a.ctx, a.viewer.Resolve(pane), keys, a.Refuse) })
-}
-
-// Paste sends the writer's paste.
-func (a *Attachment) Paste(pane tmuxctl.PaneID, text string) error {
-	return a.write(func() error { return a.session.Paste(a.ctx, a.viewer.Resolve(pane), text, a.Refuse) })
-}
+// Refresh asks for a new snapshot of a pane that is shown.
+func (a *Attachment) Refresh(pane tmuxctl.PaneID) error { return a.viewer.Refresh(pane) }

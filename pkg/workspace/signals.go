@@ -6,7 +6,6 @@ import (
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
-	"github.com/owlmux/owlmux/tmuxctl"
 )
 
 const (
@@ -71,11 +70,3 @@ func (m *Machine) copy(s *shared, copied projection.Signal) {
 	}
 	a.copies <- copied
 }
-
-// Press sends the writer's modified key.
-func (a *Attachment) Press(pane tmuxctl.PaneID, key projection.Key) error {
-	return a.write(func() error { return a.session.Press(a.ctx, a.viewer.Resolve(pane), key, a.Refuse) })
-}
-
-// Refresh asks for a new snapshot of a pane that is shown.
-func (a *Attachment) Refresh(pane tmuxctl.PaneID) error { return a.viewer.Refresh(pane) }

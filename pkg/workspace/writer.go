@@ -5,6 +5,7 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
+	"github.com/owlmux/owlmux/tmuxctl"
 )
 
 // Control is the writer pointer as one attachment sees it.
@@ -123,29 +124,6 @@ func (m *Machine) resign(a *Attachment) {
 	}
 }
 
-// Send types keys into a pane, or a session's active pane, holding control for just that long.
-func (m *Machine) Send(ctx context.Context, name string, keys []byte, takeOver bool) error {
-	_, err := working(m, func() (any, error) { return nil, m.send(ctx, name, keys, takeOver) })
-	return err
-}
-
-func (m *Machine) send(ctx context.Context, name string, keys []byte, takeOver bool) error {
-	target, err := m.aim(ctx, name)
-	if err != nil {
-		return err
-	}
-	return m.inTurn(ctx, func() error {
-		if err := m.seize(ctx, &writer{}, takeOver); err != nil {
-			return err
-		}
-		defer m.resign(nil)
-		if err := m.noteSend(ctx, target); err != nil {
-			return err
-		}
-		return m.host.Send(ctx, target.Pane, keys)
-	})
-}
-
 // Take makes the attachment the writer, in order: the old writer stops, the
 // size is set, the panes it changed are captured, and only then is it told.
 // A zero size leaves the windows alone.
@@ -211,4 +189,19 @@ func (a *Attachment) write(send func() error) error {
 		a.noteTyping()
 		return send()
 	})
+}
+
+// Type sends the writer's keys.
+func (a *Attachment) Type(pane tmuxctl.PaneID, keys []byte) error {
+	return a.write(func() error { return a.viewer.Type(a.ctx, pane, keys, a.Refuse) })
+}
+
+// Press sends the writer's modified key.
+func (a *Attachment) Press(pane tmuxctl.PaneID, key projection.Key) error {
+	return a.write(func() error { return a.viewer.Press(a.ctx, pane, key, a.Refuse) })
+}
+
+// Paste sends the writer's paste.
+func (a *Attachment) Paste(pane tmuxctl.PaneID, text string) error {
+	return a.write(func() error { return a.viewer.Paste(a.ctx, pane, text, a.Refuse) })
 }

@@ -71,3 +71,26 @@ func (m *Machine) lastSend(pane paneKey) (lookout.Place, error) {
 	}
 	return lookout.Place{}, errNothingSent
 }
+
+// Send types keys into a pane, or a session's active pane, holding control for just that long.
+func (m *Machine) Send(ctx context.Context, name string, keys []byte, takeOver bool) error {
+	_, err := working(m, func() (any, error) { return nil, m.send(ctx, name, keys, takeOver) })
+	return err
+}
+
+func (m *Machine) send(ctx context.Context, name string, keys []byte, takeOver bool) error {
+	target, err := m.aim(ctx, name)
+	if err != nil {
+		return err
+	}
+	return m.inTurn(ctx, func() error {
+		if err := m.seize(ctx, &writer{}, takeOver); err != nil {
+			return err
+		}
+		defer m.resign(nil)
+		if err := m.noteSend(ctx, target); err != nil {
+			return err
+		}
+		return m.host.Send(ctx, target.Pane, keys)
+	})
+}
