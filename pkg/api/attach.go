@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"time"
@@ -18,32 +17,6 @@ import (
 )
 
 const helloTimeout = 5 * time.Second
-
-// errClientGone needs no explaining, since nobody is left to read it.
-var errClientGone error = attachments.Closed
-
-// wire carries an attachment's frames: the client's own socket, or a hop.
-type wire interface {
-	read(limit int64) (websocket.MessageType, []byte, error)
-	write(kind websocket.MessageType, frame []byte) error
-}
-
-// counted is a wire that carries nothing more to the client once the attachment has ended.
-type counted struct {
-	wire
-	record *attachments.Record
-}
-
-func (c counted) write(kind websocket.MessageType, frame []byte) error {
-	size := 0
-	if kind == websocket.MessageBinary {
-		size = len(frame)
-	}
-	if err := c.record.Send(size); err != nil {
-		return err
-	}
-	return c.wire.write(kind, frame)
-}
 
 // stream is a kind of attachment. Its name is its path, the type of the frame that asks for it, and its hop's purpose.
 type stream struct {
@@ -174,20 +147,4 @@ func forGuests(err error) error {
 	plain := *problem.From(err)
 	plain.Message = "The server cannot reach this session just now. Try again in a moment."
 	return &plain
-}
-
-func expect(c wire, messageType string) (r Request, frame []byte, err error) {
-	kind, frame, err := c.read(maxText)
-	if err == nil && (kind != websocket.MessageText || json.Unmarshal(frame, &r) != nil || r.Type != messageType) {
-		err = problem.New(problem.Invalid, "A well-formed %q frame must come here. Reload the page, or see docs/api.md.", messageType)
-	}
-	return r, frame, err
-}
-
-func sendEvent(c wire, event any) error {
-	text, err := json.Marshal(event)
-	if err != nil {
-		return err
-	}
-	return c.write(websocket.MessageText, text)
 }

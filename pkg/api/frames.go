@@ -6,7 +6,6 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
-	"github.com/owlmux/owlmux/pkg/workspace"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
 
@@ -51,18 +50,6 @@ type Request struct {
 	Code      int    `json:"code,omitempty"`
 	Modifiers int    `json:"modifiers,omitempty"`
 	Plain     string `json:"plain,omitempty"`
-}
-
-// Event is any text frame from the server.
-type Event struct {
-	Type string `json:"type"`
-	*projection.Layout
-	*projection.Keys
-	*problem.Problem
-	State workspace.Control `json:"state,omitempty"`
-	// Reason and Detail are those of an attachment's end.
-	Reason string `json:"reason,omitempty"`
-	Detail string `json:"detail,omitempty"`
 }
 
 // attachment is what a client's frames can do.

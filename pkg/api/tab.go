@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 
 	"github.com/coder/websocket"
 
@@ -92,7 +91,6 @@ func (t tab) obey() error {
 
 // report sends the attachment's news until it ends.
 func (t tab) report() error {
-	c := t.wire
 	for {
 		update, err := t.attachment.Next()
 		if err != nil {
@@ -100,28 +98,8 @@ func (t tab) report() error {
 		}
 		if update.Layout != nil {
 			t.record.NameSession(update.Layout.Name)
-			err = sendEvent(c, Event{Type: "layout", Layout: update.Layout})
 		}
-		if update.Keys != nil {
-			err = errors.Join(err, sendEvent(c, Event{Type: "keys", Keys: update.Keys}))
-		}
-		for _, frame := range update.Frames {
-			err = errors.Join(err, c.write(websocket.MessageBinary, frame))
-		}
-		if update.Signal.Kind != "" {
-			err = errors.Join(err, sendSignal(c, update.Signal))
-		}
-		err = errors.Join(err, sendPeople(c, update.People))
-		if update.Control != "" {
-			err = errors.Join(err, sendEvent(c, Event{Type: "control", State: update.Control}))
-		}
-		if update.Refusal != nil {
-			err = errors.Join(err, sendEvent(c, Event{Type: "refused", Problem: t.explain(update.Refusal)}))
-		}
-		for range update.Done {
-			err = errors.Join(err, sendEvent(c, Event{Type: "done"}))
-		}
-		if err != nil {
+		if sendUpdate(t.wire, update, t.explain) != nil {
 			return errClientGone
 		}
 	}

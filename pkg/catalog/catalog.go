@@ -1,5 +1,6 @@
-// Package catalog owns what a Deployment stores about itself, its Machines and
-// their SSH credentials. It does not know who is connected, or about HTTP or tmux.
+// Package catalog owns what a Deployment stores about itself, its Machines, their
+// SSH credentials and the requests that it has seen. It knows of a connection only
+// what the database says, and nothing of HTTP or tmux.
 package catalog
 
 import (

@@ -3,10 +3,7 @@ package projection
 import (
 	"context"
 	"reflect"
-	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/owlmux/owlmux/tmuxctl"
 )
@@ -105,26 +102,9 @@ func (s *Session) scheduleAudit(p *pane) {
 			return
 		}
 		a.due = true
-		signal(s.wake)
+		nudge(s.wake)
 	}
 	time.AfterFunc(auditQuiet, look)
-}
-
-func (s *Session) isLive(p *pane) bool {
-	return !p.paused && s.anyViewer(func(v *Viewer) bool { return v.live[p.ID] })
-}
-
-func (s *Session) isSeen(p *pane) bool {
-	return s.anyViewer(func(v *Viewer) bool { return v.live[p.ID] && !v.hidden })
-}
-
-func (s *Session) anyViewer(matches func(*Viewer) bool) bool {
-	for v := range s.viewers {
-		if matches(v) {
-			return true
-		}
-	}
-	return false
 }
 
 // auditDue starts the audits that are due, and waits for none.
@@ -171,56 +151,4 @@ func (s *Session) finishAudit(p *pane, now *picture) {
 			v.offerOutput(p.ID, check.seenBy(v), time.Now())
 		}
 	}
-}
-
-func (f *filter) distrustStyle() { f.style.penKnown, f.styleChecked = false, false }
-
-// learnStyle reads the style that tmux does not report from the last character
-// written, if it can find that. It reports whether the filter's was wrong.
-func (f *filter) learnStyle(s *picture) (wasWrong bool) {
-	was := f.style
-	// Under tmux's terminfo, a curses program puts line drawing in G1 once, as it starts, and later only shifts to it.
-	if !f.designatedG1 && (s.Alternate || slices.ContainsFunc(s.Visible, func(r tmuxctl.Row) bool { return strings.ContainsRune(r.Text, shiftOut) })) {
-		f.style.lineDrawing[1] = true
-	}
-	y := len(s.history) + s.CursorY - f.witnessAbove
-	rows := slices.Concat(s.history, s.visible)
-	if f.witness == 0 || y < 0 || y >= len(rows) {
-		return false
-	}
-	runs := trimBlanks(rows[y].runs, func(*pen) bool { return false })
-	if len(runs) == 0 {
-		return false
-	}
-	cell := runs[len(runs)-1]
-	if last, _ := utf8.DecodeLastRuneInString(cell.text); last != choose(cell.drawing, drawn(f.witness), f.witness) {
-		return false
-	}
-
-	now := &f.style
-	if !now.penKnown {
-		now.pen, now.penKnown = cell.pen, true
-	}
-	if !f.styleChecked && cell.link != "" && now.link == "" {
-		now.link = cell.link
-	}
-	if f.witness < utf8.RuneSelf && cell.drawing != now.drawing() {
-		now.guessed = cell.drawing && !now.shifted
-		now.shifted = now.shifted || cell.drawing
-		now.lineDrawing[choose(now.shifted, 1, 0)] = cell.drawing
-	}
-	f.styleChecked = true
-	return now.pen != was.pen || now.link != was.link || now.drawing() != was.drawing()
-}
-
-func (s *Session) panesWhere(matches func(*pane) bool) map[tmuxctl.PaneID]*pane {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	panes := map[tmuxctl.PaneID]*pane{}
-	for id, p := range s.panes {
-		if matches(p) {
-			panes[id] = p
-		}
-	}
-	return panes
 }

@@ -16,25 +16,7 @@ const (
 	maxDebts = 1024
 	// trifle is a debt that counts as none, however old.
 	trifle = 4 << 10
-	// tolerance is how much longer than its usual round trip a link may take before it counts as full.
-	tolerance = 60 * time.Millisecond
 )
-
-// roundTrip is what a link takes with nothing queued.
-type roundTrip struct{ usual time.Duration }
-
-// note follows a faster answer at once, and slower ones only if they last.
-func (r *roundTrip) note(took time.Duration) {
-	if r.usual == 0 || took < r.usual {
-		r.usual = max(took, 1)
-	} else {
-		r.usual += min(took-r.usual, tolerance) / 64
-	}
-}
-
-func (r *roundTrip) isLate(sent, now time.Time) bool {
-	return r.usual > 0 && now.Sub(sent) > r.usual+tolerance
-}
 
 type debt struct {
 	pane     tmuxctl.PaneID

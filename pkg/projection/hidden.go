@@ -28,7 +28,7 @@ func (v *Viewer) SetHidden(hidden bool) {
 	defer v.s.mu.Unlock()
 	if v.hidden = hidden; !hidden {
 		v.deliverWithheld(paneCredit)
-		signal(v.s.wake)
+		nudge(v.s.wake)
 	}
 }
 

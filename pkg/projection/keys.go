@@ -56,6 +56,6 @@ func (s *Session) updateKeys() {
 	}
 	s.keys = keys
 	for v := range s.viewers {
-		signal(v.ready)
+		nudge(v.ready)
 	}
 }

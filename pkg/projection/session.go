@@ -100,7 +100,7 @@ func (s *Session) Notify(n tmuxctl.Notification) {
 
 func (s *Session) askAgain() {
 	s.stale = true
-	signal(s.wake)
+	nudge(s.wake)
 }
 
 // Run keeps the viewers up to date until ctx or the client ends.
@@ -138,7 +138,7 @@ func (s *Session) Sync(ctx context.Context) error {
 	s.mu.Lock()
 	s.waiters, s.stale = append(s.waiters, done), true
 	s.mu.Unlock()
-	signal(s.wake)
+	nudge(s.wake)
 	select {
 	case <-done:
 		return nil
@@ -261,9 +261,16 @@ func (s *Session) takeState(state tmuxctl.SessionState, expected map[tmuxctl.Pan
 	}
 }
 
-func signal(c chan struct{}) {
+func nudge(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
 	}
+}
+
+func choose[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
 }

@@ -29,7 +29,7 @@ func (s *Session) SetSize(size Size) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.size = size
-	signal(s.wake)
+	nudge(s.wake)
 }
 
 func (s *Session) applySize(ctx context.Context) error {

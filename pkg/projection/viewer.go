@@ -116,7 +116,7 @@ func (v *Viewer) Ack(bytes int) error {
 	v.owed.repay(bytes, time.Now())
 	for pane := range v.live {
 		if v.wants(pane) {
-			signal(v.s.wake)
+			nudge(v.s.wake)
 		}
 	}
 	return nil
@@ -171,7 +171,7 @@ func (v *Viewer) grantRefreshes() {
 func (v *Viewer) invalidate(pane tmuxctl.PaneID) {
 	if v.dropWithheld(pane); v.live[pane] {
 		v.live[pane] = false
-		signal(v.s.wake)
+		nudge(v.s.wake)
 	}
 }
 
@@ -182,7 +182,7 @@ func (v *Viewer) rest(pane tmuxctl.PaneID) {
 		v.s.mu.Lock()
 		defer v.s.mu.Unlock()
 		delete(v.resting, pane)
-		signal(v.s.wake)
+		nudge(v.s.wake)
 	})
 }
 
@@ -211,8 +211,8 @@ func (v *Viewer) follow() {
 		live[p.ID] = v.live[p.ID]
 	}
 	v.layout, v.layoutSent, v.live = layout, false, live
-	signal(v.ready)
-	signal(s.wake)
+	nudge(v.ready)
+	nudge(s.wake)
 }
 
 func (v *Viewer) wants(pane tmuxctl.PaneID) bool {
@@ -246,6 +246,15 @@ func (v *Viewer) push(f *frame, d debt) (bytes float64) {
 	d.bytes = len(sent)
 	v.owed.lend(d)
 	v.queue, v.queued = append(v.queue, sent), v.queued+d.bytes
-	signal(v.ready)
+	nudge(v.ready)
 	return float64(d.bytes)
+}
+
+func (s *Session) anyViewer(matches func(*Viewer) bool) bool {
+	for v := range s.viewers {
+		if matches(v) {
+			return true
+		}
+	}
+	return false
 }

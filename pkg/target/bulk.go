@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -62,9 +61,4 @@ func (t *Target) StartBulk(ctx context.Context, script string) (io.ReadWriteClos
 	}
 	process := sh.become(script)
 	return stream{process, process, sh.close}, nil
-}
-
-// closer closes a session once. That is a write, which must not hold up the caller.
-func closer(session *ssh.Session) func() {
-	return sync.OnceFunc(func() { go func() { _ = session.Close() }() })
 }

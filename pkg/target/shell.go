@@ -10,6 +10,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -162,4 +163,9 @@ type head struct{ text []byte }
 func (h *head) Write(b []byte) (int, error) {
 	h.text = append(h.text, b[:min(len(b), maxStderr-len(h.text))]...)
 	return len(b), nil
+}
+
+// closer closes a session once. That is a write, which must not hold up the caller.
+func closer(session *ssh.Session) func() {
+	return sync.OnceFunc(func() { go func() { _ = session.Close() }() })
 }

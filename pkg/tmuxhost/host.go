@@ -171,3 +171,6 @@ func (h *Host) explain(install *installation, out target.Result, mode string) er
 	}
 	return problem.New(problem.TmuxFailed, "tmux failed: %s. Try the same in tmux on the Machine.", out.Stderr)
 }
+
+// Account is the login through which tmux is reached.
+func (h *Host) Account() *target.Target { return h.shell }

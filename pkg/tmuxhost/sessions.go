@@ -2,10 +2,8 @@ package tmuxhost
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -99,83 +97,4 @@ func (h *Host) Sessions(ctx context.Context) ([]Session, error) {
 		sessions[i].Attached = native[s.ID]
 	}
 	return sessions, nil
-}
-
-// NewSession creates a session, and a server for it if none runs.
-func (h *Host) NewSession(ctx context.Context, name string, cols, rows int, program tmuxctl.Program) (Session, error) {
-	install, state, err := h.survey(ctx)
-	if err != nil && !noServer(err) {
-		return Session{}, err
-	}
-	if program.Dir != "" {
-		if program.Dir, err = h.directory(ctx, program.Dir); err != nil {
-			return Session{}, err
-		}
-	}
-	if err == nil {
-		// If tmux has exited meanwhile, there is nothing to harm.
-		if canCrash, _ := run(ctx, h, existingServer, tmuxctl.NewWindowCanCrash()); canCrash {
-			return Session{}, problem.ErrManualSize
-		}
-	}
-	created, err := change(ctx, h, install.name(state.Server), anyServer, tmuxctl.NewSession(name, cols, rows, program))
-	if err == nil && created.Session.Fleeting && (program.Dir != "" || len(program.Command) > 0) {
-		// A second try would run the command again.
-		return Session{}, problem.New(problem.TmuxFailed,
-			"tmux started the session and ended it at once, since destroy-unattached is on. Turn that option off to use sessions from scripts.")
-	}
-	if err == nil && created.Session.Fleeting {
-		return h.newHeldSession(ctx, name, cols, rows)
-	}
-	return install.session(created.Server, created.Session), err
-}
-
-// Fit gives a new session the size that it was created with. Up to 3.3a, tmux
-// takes another client's in its place. It must not attach: the session's command
-// may end in that instant. If this fails, the session has ended or is usable as it is.
-func (h *Host) Fit(ctx context.Context, session Session, cols, rows int) {
-	if session.cols != cols || session.rows != rows {
-		_, _ = change(ctx, h, session.Server, existingServer, tmuxctl.ResizeNew(tmuxctl.Target{Session: session.ID, Pane: session.Pane}, cols, rows))
-	}
-}
-
-var (
-	errEnded    = problem.New(problem.Ended, "This session has ended. Choose another, or create a new one.")
-	errReplaced = problem.New(problem.Replaced, "tmux has restarted on this Machine, so this session is gone. Choose another, or create a new one.")
-	errDetached = problem.New(problem.Detached, "tmux detached OwlMux from this session, which is still running. Reattach to go on.")
-)
-
-// Fate asks the Machine what became of a session that we are not attached to.
-func (h *Host) Fate(ctx context.Context, session Identity) error {
-	boot, server, err := parseServer(session.Server)
-	if err != nil {
-		return err
-	}
-	install, state, err := h.survey(ctx)
-	switch {
-	case err != nil && !noServer(err):
-		return err
-	case err != nil && boot != install.boot, errors.Is(err, errStaleSocket):
-		return errEnded
-	case err != nil:
-		return h.fateWithoutSocket(ctx, install, server.PID)
-	case install.name(state.Server) != session.Server:
-		return errReplaced
-	case slices.ContainsFunc(state.Sessions, func(s tmuxctl.Session) bool { return s.ID == session.ID }):
-		return errDetached
-	}
-	return errEnded
-}
-
-// fateWithoutSocket looks for the process, since a cleaner of /tmp can remove a live server's socket.
-func (h *Host) fateWithoutSocket(ctx context.Context, install *installation, pid int) error {
-	out, err := h.runShell(ctx, fmt.Sprintf("kill -0 %d", pid))
-	if err != nil {
-		return err
-	}
-	if out.Status != 0 {
-		return errEnded
-	}
-	return problem.New(problem.Unreachable, "tmux's socket %s is gone, but process %d still runs. If that is tmux, `kill -USR1 %[2]d` brings the socket back.",
-		install.socket, pid)
 }

@@ -1,5 +1,5 @@
 // Package transfer moves files to and from one Machine's account by SFTP, in
-// bounded memory. It does not know tmux, who may transfer, or how a client is reached.
+// bounded memory. It does not talk to tmux, or know who may transfer or how a client is reached.
 //
 // A client sets the pace from end to end: a chunk is acknowledged once the
 // Machine has written it, and read from the Machine only once it is asked for. So

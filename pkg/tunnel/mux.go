@@ -1,13 +1,10 @@
 package tunnel
 
 import (
-	"bufio"
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"io"
-	"net"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -131,31 +128,4 @@ func (c *frameConn) grant(stream, credit uint32) {
 func (c *frameConn) Close() error {
 	c.pulse.watchdog.Stop()
 	return c.ws.CloseNow()
-}
-
-// lineStream carries JSON messages during enrollment.
-type lineStream struct {
-	conn  net.Conn
-	lines *bufio.Scanner
-}
-
-func newLineStream(conn net.Conn) lineStream {
-	lines := bufio.NewScanner(conn)
-	lines.Buffer(nil, maxMessage)
-	return lineStream{conn, lines}
-}
-
-func (s lineStream) send(message any) error { return json.NewEncoder(s.conn).Encode(message) }
-
-func (s lineStream) receive(deadline time.Time, message any) error {
-	if err := s.conn.SetReadDeadline(deadline); err != nil {
-		return err
-	}
-	if !s.lines.Scan() {
-		if err := s.lines.Err(); err != nil {
-			return err
-		}
-		return io.ErrUnexpectedEOF
-	}
-	return decode(s.lines.Bytes(), message)
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/google/uuid"
-	"github.com/hashicorp/yamux"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -146,34 +145,5 @@ func (c *Caller) Enroll(ctx context.Context, offer Offer, prove func(*Link, ed25
 			_ = control.receive(time.Now().Add(patience), &ready)
 			return nil
 		}
-	}
-}
-
-// Link is a node's way to one Machine's sshd.
-type Link struct {
-	session  *yamux.Session
-	conn     *frameConn
-	distance distance
-}
-
-// Done is closed when the link has ended.
-func (l *Link) Done() <-chan struct{} { return l.session.CloseChan() }
-
-// Close ends the link and all its streams.
-func (l *Link) Close() { _ = l.session.Close() }
-
-// Answers pings the relay, and reports whether it shows life within wait. On a
-// busy link, that may be the output that is ahead of its answer.
-func (l *Link) Answers(wait time.Duration) bool {
-	before, pong := l.conn.received.Load(), make(chan error, 1)
-	go func() {
-		_, err := l.session.Ping()
-		pong <- err
-	}()
-	select {
-	case err := <-pong:
-		return err == nil
-	case <-time.After(wait):
-		return l.conn.received.Load() > before
 	}
 }

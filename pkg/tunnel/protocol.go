@@ -25,10 +25,12 @@
 package tunnel
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/ed25519"
 	"encoding/json"
+	"io"
 	"net"
 	"net/url"
 	"strings"
@@ -196,4 +198,31 @@ func decode(text []byte, message any) error {
 		return problem.New(problem.Invalid, "A relay message was malformed. Use the same version of owlmux-relay as of the server.")
 	}
 	return nil
+}
+
+// lineStream carries JSON messages during enrollment.
+type lineStream struct {
+	conn  net.Conn
+	lines *bufio.Scanner
+}
+
+func newLineStream(conn net.Conn) lineStream {
+	lines := bufio.NewScanner(conn)
+	lines.Buffer(nil, maxMessage)
+	return lineStream{conn, lines}
+}
+
+func (s lineStream) send(message any) error { return json.NewEncoder(s.conn).Encode(message) }
+
+func (s lineStream) receive(deadline time.Time, message any) error {
+	if err := s.conn.SetReadDeadline(deadline); err != nil {
+		return err
+	}
+	if !s.lines.Scan() {
+		if err := s.lines.Err(); err != nil {
+			return err
+		}
+		return io.ErrUnexpectedEOF
+	}
+	return decode(s.lines.Bytes(), message)
 }
