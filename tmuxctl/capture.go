@@ -62,8 +62,7 @@ func (d *Dialect) columns() []column {
 // Look returns a pane's [Screen], which "send-keys -R" and "clear-history" change in silence.
 func Look(t Target) Command[Screen] {
 	return Command[Screen]{
-		// display-message would run on without its target, which can crash 3.2a.
-		steps:  []step{stepf("list-panes -t %s -f %s -F %s", t.quoted(), Quote("#{==:#{pane_id},"+t.Pane.String()+"}"), formatOf[Screen]())},
+		steps:  []step{listPane(t, formatOf[Screen]())},
 		decode: func(r reply) (Screen, error) { return parseOne[Screen](r.steps[0]) },
 	}
 }

@@ -55,7 +55,7 @@ type Census struct {
 func TakeCensus() Command[Census] {
 	return Command[Census]{
 		steps: []step{
-			stepf("display-message -p %s", formatOf[Server]()),
+			readServer,
 			readClock,
 			ifSessions("list-panes -a -F " + formatOf[Placed]()),
 			ifSessions("list-clients -F " + formatOf[Attached]()),

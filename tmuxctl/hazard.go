@@ -6,7 +6,7 @@ import "slices"
 // tmux. From 3.3 to 3.6 it does while the global window-size is manual.
 func NewWindowCanCrash() Command[bool] {
 	return Command[bool]{
-		steps: []step{stepf("display-message -p %s", formatOf[Server]()), stepf("show-options -gwv window-size")},
+		steps: []step{readServer, stepf("show-options -gwv window-size")},
 		decode: func(r reply) (bool, error) {
 			server, err := parseOne[Server](r.steps[0])
 			affected := atLeast(server.Version, 3, 3, "") && !atLeast(server.Version, 3, 7, "")

@@ -51,6 +51,9 @@ func parseID[T ~uint32](sigil rune, text string, id *T) error {
 	return nil
 }
 
+// quoted is a target for the session, and its current window.
+func (id SessionID) quoted() string { return Quote(id.String() + ":") }
+
 // Target is a pane within a session. tmux refuses a command for it once the
 // pane has left that session.
 type Target struct {

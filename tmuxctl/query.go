@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -18,6 +19,8 @@ type Server struct {
 func (s *Server) columns() []column {
 	return []column{{"version", &s.Version}, {"pid", &s.PID}, {"start_time", &s.Started}}
 }
+
+var readServer = stepf("display-message -p %s", formatOf[Server]())
 
 // Session describes a session. The fields from Pane on are those of its active pane.
 type Session struct {
@@ -118,10 +121,9 @@ type ServerState struct {
 func Survey() Command[ServerState] {
 	return Command[ServerState]{
 		steps: []step{
-			stepf("display-message -p %s", formatOf[Server]()),
+			readServer,
 			stepf("list-sessions -F %s", formatOf[Session]()),
-			// list-clients fails on a server without sessions, where list-sessions prints nothing.
-			ifFormat("", "#{S:1}", "list-clients -F "+formatOf[Attached](), "list-sessions"),
+			ifSessions("list-clients -F " + formatOf[Attached]()),
 		},
 		decode: func(r reply) (ServerState, error) {
 			server, err1 := parseOne[Server](r.steps[0])
@@ -149,7 +151,7 @@ func (c *ownClient) columns() []column { return []column{{"m:*no-output*,#{clien
 // Describe lists one session's windows and panes, and the clients that have any
 // of those windows: its own, and those of grouped or linked sessions.
 func Describe(id SessionID) Command[SessionState] {
-	target := Quote(id.String() + ":")
+	target := id.quoted()
 	return Command[SessionState]{
 		steps: []step{
 			stepf("list-windows -t %s -F %s", target, formatOf[Window]()),
@@ -175,7 +177,7 @@ func Describe(id SessionID) Command[SessionState] {
 // Locate describes one of the sessions that hold a pane, as if that were its active pane.
 func Locate(id PaneID) Command[Session] {
 	return Command[Session]{
-		steps: []step{stepf("list-panes -t %s -F %s", Quote(id.String()), formatOf[Session]())},
+		steps: []step{stepf("list-panes -t %s -F %s", id.quoted(), formatOf[Session]())},
 		decode: func(r reply) (Session, error) {
 			neighbours, err := parseAll[Session](r.steps[0])
 			if err != nil {
@@ -187,5 +189,18 @@ func Locate(id PaneID) Command[Session] {
 			}
 			return neighbours[i], nil
 		},
+	}
+}
+
+// Glance returns text that changes with what tmux changes in silence: a pane's
+// process, command, death and remain-on-exit, a window's bell and the prefix.
+//
+// A subscription would say the same unasked, but up to 3.6 its timer crashes
+// tmux if it fires between the end of the session and the client's exit.
+func Glance(id SessionID) Command[string] {
+	const format = "#{pane_pid} #{pane_dead} #{window_bell_flag} #{remain-on-exit} #{prefix} #{prefix2} #{s/[\001-\037]/?/:pane_current_command}"
+	return Command[string]{
+		steps:  []step{stepf("list-panes -s -t %s -F %s", id.quoted(), Quote(format))},
+		decode: func(r reply) (string, error) { return strings.Join(r.steps[0], "\n"), nil },
 	}
 }

@@ -48,7 +48,7 @@ func Sight[T any](where Where, read func(Where) Command[T]) Command[Sighting[T]]
 	n := len(reading.steps)
 	return Command[Sighting[T]]{
 		invalid: reading.invalid,
-		steps:   append(reading.steps, listPane(where, formatOf[Session]()), stepf("display-message -p %s", formatOf[Server]())),
+		steps:   append(reading.steps, listPane(where, formatOf[Session]()), readServer),
 		decode: func(r reply) (s Sighting[T], _ error) {
 			var errs [3]error
 			s.Reading, errs[0] = reading.decode(reply{r.steps[:n], r.interrupted})

@@ -2,6 +2,7 @@ package tmuxctl
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -61,13 +62,9 @@ func (t Tail) Top() int { return t.History + t.Height - len(t.Rows) }
 
 // ReadTail reads a pane's screen after up to history rows of scrollback, in whichever session it is.
 func ReadTail(pane Where, history int) Command[Tail] {
-	capture := func(flags string) step {
-		s := stepf("capture-pane -p%s -S -%d -t %s", flags, history, pane.quoted())
-		s.verbatim = true
-		return s
-	}
+	from := fmt.Sprintf("-S -%d", history)
 	return Command[Tail]{
-		steps: append(vitalsSteps(pane), capture(""), capture("J"), capture("aq")),
+		steps: append(vitalsSteps(pane), captureStep(pane, from), captureStep(pane, "-J "+from), captureStep(pane, "-a -q "+from)),
 		decode: func(r reply) (Tail, error) {
 			v, err := decodeVitals(r)
 			rows := max(v.Height+min(history, v.History), 0)
