@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"regexp"
 	"strings"
+
+	"github.com/owlmux/owlmux/pkg/problem"
 )
 
 // A secret is "owl", a letter for its kind, "_" and 260 random bits, so a plain hash is safe to store.
@@ -33,7 +35,7 @@ func newSecret(prefix string) (secret string, hash []byte) {
 // Hash is what the database keeps of a secret, which may be as pasted: in any
 // case, quoted, or with spaces. It reports whether that can be one of ours at all.
 func Hash(pasted string) ([]byte, bool) {
-	secret := strings.ToLower(strings.Trim(strings.Join(strings.Fields(pasted), ""), "\"'\ufeff"))
+	secret := problem.AsIssued(pasted)
 	sum := sha256.Sum256([]byte(secret))
 	return sum[:], secretShape.MatchString(secret)
 }

@@ -44,11 +44,10 @@ func (t *Tracker) Overview() Overview {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.applyNotes()
-	native := t.nativeClients(t.last)
 	sessions := []Session{}
 	for _, p := range t.last.Panes {
 		if len(sessions) == 0 || sessions[len(sessions)-1].ID != p.Session {
-			sessions = append(sessions, Session{ID: p.Session, Server: t.server, Name: p.SessionName, Attached: native[p.Session]})
+			sessions = append(sessions, Session{ID: p.Session, Server: t.server, Name: p.SessionName, Attached: t.last.Native[p.Session]})
 		}
 		if s := &sessions[len(sessions)-1]; p.Active {
 			s.Activity = later(s.Activity, p.Activity)

@@ -25,14 +25,14 @@ type Reading struct {
 	Run string
 	// Asked is on this node's clock, and comes before Now on the Machine's.
 	Asked time.Time
+	// Native counts the clients of each session that are people's, and not OwlMux's.
+	Native map[tmuxctl.SessionID]int
 	// Screens has the panes that [Tracker.Stale] named.
 	Screens map[tmuxctl.PaneID][]string
 }
 
 // Tracker is one Machine's memory. Any goroutine may use it, but only one may feed it readings.
 type Tracker struct {
-	isNative func(tmuxctl.Attached) bool
-
 	mu      sync.Mutex
 	notes   map[subject]note
 	server  string
@@ -41,10 +41,8 @@ type Tracker struct {
 	windows map[tmuxctl.WindowID]*window
 }
 
-// New returns a tracker that has seen nothing. isNative tells a person's client from OwlMux's.
-func New(isNative func(tmuxctl.Attached) bool) *Tracker {
-	return &Tracker{isNative: isNative, notes: map[subject]note{}}
-}
+// New returns a tracker that has seen nothing.
+func New() *Tracker { return &Tracker{notes: map[subject]note{}} }
 
 // byWindow groups the panes. A window that is linked more than once lists its panes each time.
 func byWindow(panes []tmuxctl.Placed) map[tmuxctl.WindowID][]tmuxctl.Placed {
@@ -81,10 +79,10 @@ func (t *Tracker) Update(r Reading) {
 	if r.Run != t.server {
 		t.server, t.last, t.places, t.windows = r.Run, Reading{}, nil, nil
 	}
-	places, native := byWindow(r.Panes), t.nativeClients(r)
+	places := byWindow(r.Panes)
 	windows := make(map[tmuxctl.WindowID]*window, len(places))
 	for id, its := range places {
-		windows[id] = t.updateWindow(r, id, its, native)
+		windows[id] = t.updateWindow(r, id, its)
 	}
 	r.Screens = nil
 	t.last, t.places, t.windows = r, places, windows
@@ -93,7 +91,7 @@ func (t *Tracker) Update(r Reading) {
 	maps.DeleteFunc(t.notes, func(_ subject, n note) bool { return n.latest.Before(r.Asked) })
 }
 
-func (t *Tracker) updateWindow(r Reading, id tmuxctl.WindowID, places []tmuxctl.Placed, native map[tmuxctl.SessionID]int) *window {
+func (t *Tracker) updateWindow(r Reading, id tmuxctl.WindowID, places []tmuxctl.Placed) *window {
 	w, panes := t.windows[id], firstLink(places)
 	stale, watched := w.isStale(panes), r.Now.Sub(t.last.Now) <= watchedGap
 	if w == nil {
@@ -102,7 +100,7 @@ func (t *Tracker) updateWindow(r Reading, id tmuxctl.WindowID, places []tmuxctl.
 	}
 	t.notesOn(id, places).apply(w, r.toMachine)
 	for _, p := range places {
-		if t.mayHaveTyped(p, native[p.Session] > 0, watched) {
+		if t.mayHaveTyped(p, r.Native[p.Session] > 0, watched) {
 			w.noteTyping(p.Used)
 			if w.alert != nil && p.Used.After(w.alert.At) {
 				w.alert = nil
@@ -151,14 +149,4 @@ func (t *Tracker) dropSpentNotes() {
 		delete(t.notes, subject{t.server, p.Window})
 		delete(t.notes, subject{t.server, p.Pane})
 	}
-}
-
-func (t *Tracker) nativeClients(r Reading) map[tmuxctl.SessionID]int {
-	native := map[tmuxctl.SessionID]int{}
-	for _, client := range r.Clients {
-		if t.isNative(client) {
-			native[client.Session]++
-		}
-	}
-	return native
 }

@@ -28,7 +28,7 @@ type desk struct {
 }
 
 func newDesk(command string) *desk {
-	d := &desk{Tracker: attention.New(func(tmuxctl.Attached) bool { return true }), run: "first", now: time.Unix(1e9, 0)}
+	d := &desk{Tracker: attention.New(), run: "first", now: time.Unix(1e9, 0)}
 	for i := range d.panes {
 		d.panes[i] = tmuxctl.Placed{
 			Window: tmuxctl.WindowID(i), Pane: tmuxctl.PaneID(i), Index: i, Current: i == 0, Active: true,
@@ -45,7 +45,7 @@ func (d *desk) look() attention.Session {
 	r := attention.Reading{Run: d.run, Asked: d.nodeTime(), Screens: map[tmuxctl.PaneID][]string{}}
 	r.Now, r.Panes = d.now, append(r.Panes, d.panes[:]...)
 	if d.native {
-		r.Clients = []tmuxctl.Attached{{}}
+		r.Native = map[tmuxctl.SessionID]int{0: 1}
 	}
 	for _, p := range d.Stale(r) {
 		r.Screens[p.Pane] = d.screens[p.Pane]

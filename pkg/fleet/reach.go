@@ -94,7 +94,7 @@ func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller acces
 	if machine.PeerAddress == "" {
 		return Way{}, problem.New(problem.OwnerUnreachable,
 			"%q is owned by the node %q, which has no peer address, so nothing was done. Start that node with --peer-listen; if it has crashed, its lease ends within %s.",
-			machine.Name, machine.Owner, ceilSeconds(machine.Lease)).After(machine.Lease)
+			machine.Name, machine.Owner, problem.WholeSeconds(machine.Lease)).After(machine.Lease)
 	}
 	// Past the owner's lease there is a better node to ask.
 	ends := time.Now().Add(machine.Lease)
@@ -121,10 +121,8 @@ func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller acces
 	return Way{}, problem.New(problem.OwnerUnreachable,
 		"%q is owned by the node %q, which does not answer at %s, so nothing was done. If that node has died, the Machine moves within %s. "+
 			"If this lasts, mend the network between the nodes, or fence that node.",
-		machine.Name, machine.Owner, machine.PeerAddress, ceilSeconds(left)).After(left)
+		machine.Name, machine.Owner, machine.PeerAddress, problem.WholeSeconds(left)).After(left)
 }
-
-func ceilSeconds(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }
 
 func (f *Fleet) dial(ctx context.Context, address string, pass hop.Pass, adopt func(*ownership.Socket) error) (*hop.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.Hops.Patience())

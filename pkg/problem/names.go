@@ -36,3 +36,8 @@ func IsName(s string, limit int) bool {
 func IsText(s string, limit int) bool {
 	return s != "" && utf8.ValidString(s) && utf8.RuneCountInString(s) <= limit && !strings.ContainsFunc(s, unicode.IsControl)
 }
+
+// AsIssued undoes what pasting can do to one of our secrets: another case, quotes and spaces.
+func AsIssued(pasted string) string {
+	return strings.ToLower(strings.Trim(strings.Join(strings.Fields(pasted), ""), "\"'\ufeff"))
+}

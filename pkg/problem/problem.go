@@ -81,6 +81,11 @@ func (p Problem) After(wait time.Duration) *Problem {
 // Wait is RetryAfter as a duration.
 func (p *Problem) Wait() time.Duration { return time.Duration(p.RetryAfter * float64(time.Second)) }
 
+// WholeSeconds rounds a wait up, for a message.
+func WholeSeconds(wait time.Duration) time.Duration {
+	return (wait + time.Second - 1).Truncate(time.Second)
+}
+
 // From returns the problem in err. Any other error is Internal, and keeps its text to itself.
 func From(err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {

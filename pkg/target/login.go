@@ -42,7 +42,8 @@ func (l Login) Prove(ctx context.Context, dial func() (net.Conn, error)) error {
 		return conn, err
 	}
 	if l.Key != nil {
-		return New(dialForNow, l).Prove(ctx)
+		_, err := New(dialForNow, l).Run(ctx, ":")
+		return err
 	}
 	if _, err := l.handshake(dialForNow); !errors.Is(err, errHostProved) {
 		return err

@@ -45,12 +45,6 @@ func NewApart(dial, dialBulk func() (net.Conn, error), login Login) *Target {
 	return &Target{connections: connections{dial: dial, login: login}, bulk: connections{dial: batching(dialBulk), login: login}}
 }
 
-// Prove logs in and runs a command.
-func (t *Target) Prove(ctx context.Context) error {
-	_, err := t.Run(ctx, ":")
-	return err
-}
-
 // Run runs a script in /bin/sh to its end, with no input. Unless the error is
 // [ErrInterrupted], it either ran whole or not at all.
 func (t *Target) Run(ctx context.Context, script string) (Result, error) {

@@ -75,7 +75,7 @@ func (t *Trials) begin(hostKey string) (_ *hostTrials, busy <-chan struct{}, _ e
 	if wait := time.Until(host.forgiven) - refusalRest; wait > 0 {
 		return nil, nil, problem.New(problem.RateLimited,
 			"Logins on this host have just failed, and more could make its sshd shut out the credential that works, so none was tried. "+
-				"Check its authorized_keys, and try again in %s.", (wait + time.Second - 1).Truncate(time.Second)).After(wait)
+				"Check its authorized_keys, and try again in %s.", problem.WholeSeconds(wait)).After(wait)
 	}
 	host.over = make(chan struct{})
 	return host, nil, nil

@@ -31,6 +31,17 @@ const (
 // IsNative reports whether a client is anything but OwlMux.
 func IsNative(client tmuxctl.Attached) bool { return !strings.HasPrefix(client.Term, labelPrefix) }
 
+// CountNative counts each session's native clients.
+func CountNative(clients []tmuxctl.Attached) map[tmuxctl.SessionID]int {
+	native := map[tmuxctl.SessionID]int{}
+	for _, client := range clients {
+		if IsNative(client) {
+			native[client.Session]++
+		}
+	}
+	return native
+}
+
 // Control is an attached control client. It must be detached, also after it has ended.
 type Control struct {
 	*tmuxctl.Client

@@ -85,12 +85,7 @@ func (h *Host) Sessions(ctx context.Context) ([]Session, error) {
 	if err != nil && !noServer(err) {
 		return nil, err
 	}
-	native := map[tmuxctl.SessionID]int{}
-	for _, client := range state.Clients {
-		if IsNative(client) {
-			native[client.Session]++
-		}
-	}
+	native := CountNative(state.Clients)
 	sessions := make([]Session, len(state.Sessions))
 	for i, s := range state.Sessions {
 		sessions[i] = install.session(state.Server, s)

@@ -28,7 +28,7 @@ func tokenPrefix(machine uuid.UUID) string { return "owl_" + hex.EncodeToString(
 
 // ParseToken accepts a token as pasted: in any case, quoted, or with spaces.
 func ParseToken(text string) (Token, error) {
-	text = strings.ToLower(strings.Trim(strings.Join(strings.Fields(text), ""), "\"'\ufeff"))
+	text = problem.AsIssued(text)
 	if !tokenShape.MatchString(text) {
 		return "", problem.New(problem.Unauthenticated,
 			"That is not an enrollment token, which starts with owl_ and has 39 characters. Copy it again from Add Machine or `owlmux-server machines add`.")

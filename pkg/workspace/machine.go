@@ -69,7 +69,7 @@ type shared struct {
 // New returns a Machine that lasts as long as ctx, whose cause users are shown.
 func New(ctx context.Context, host *tmuxhost.Host) *Machine {
 	return &Machine{
-		ctx: ctx, host: host, files: transfer.NewAccount(host.Account()), turn: make(chan struct{}, 1), work: semaphore.NewWeighted(allWork), attention: attention.New(tmuxhost.IsNative),
+		ctx: ctx, host: host, files: transfer.NewAccount(host.Account()), turn: make(chan struct{}, 1), work: semaphore.NewWeighted(allWork), attention: attention.New(),
 		waits: waits{looking: semaphore.NewWeighted(1)},
 		open:  map[tmuxhost.Identity]*shared{}, attachments: map[*Attachment]struct{}{},
 	}

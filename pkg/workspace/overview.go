@@ -48,6 +48,7 @@ func (m *Machine) read() (err error) {
 	if r.Run, r.Census, err = m.host.Census(m.ctx); err != nil {
 		return err
 	}
+	r.Native = tmuxhost.CountNative(r.Clients)
 	if r.Screens, err = m.host.Screens(m.ctx, m.attention.Stale(r)); err != nil {
 		return err
 	}
