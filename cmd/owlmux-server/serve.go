@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/certs"
 	"github.com/owlmux/owlmux/pkg/logging"
 	"github.com/owlmux/owlmux/pkg/node"
 	"github.com/owlmux/owlmux/pkg/shellword"
@@ -18,7 +19,7 @@ import (
 )
 
 type serveCommand struct {
-	Listen        string        `default:"127.0.0.1:8080" help:"Address for the page, the API and relays."`
+	Listen        string        `placeholder:"ADDR" help:"Address for the page, the API and relays. By default 127.0.0.1:8080; with TLS, every address at the port of --public-url, or 443."`
 	Data          string        `default:"${data}" type:"path" help:"Directory for the private database and generated keys."`
 	Local         bool          `help:"Also serve this host's tmux, through a private sshd and relay."`
 	PublicURL     string        `placeholder:"URL" help:"The address that browsers and relays use, if not each request's Host."`
@@ -29,17 +30,26 @@ type serveCommand struct {
 	PeerAdvertise string        `placeholder:"ADDR" help:"The address that they dial, if not that one."`
 	LeaseTTL      time.Duration `default:"15s" help:"How long a lease lasts."`
 	LeaseMargin   time.Duration `default:"3s" help:"How long before its lease ends a node stops writing."`
+	TLS           certs.Flags   `embed:""`
 	tunnel.PlainHTTP
 	logging.Flags
 }
 
 func (c serveCommand) Help() string {
-	return "OWLMUX_API_KEY and OWLMUX_SECRET, of 32 or more characters each, are generated into the data directory when unset."
+	return `OWLMUX_API_KEY and OWLMUX_SECRET, of 32 or more characters each, are generated into the data directory when unset.
+
+Examples:
+
+  owlmux-server serve --local
+  owlmux-server serve --acme --public-url https://owl.example.com
+  owlmux-server serve --tls-cert fullchain.pem --tls-key privkey.pem --public-url https://owl.example.com
+  owlmux-server serve --public-url https://owl.example.com/owl --trusted-proxy 127.0.0.1`
 }
 
 func (c serveCommand) Run(ctx context.Context) (err error) {
 	config := node.Config{
-		Name: strings.TrimSpace(c.Node), Listen: strings.TrimSpace(c.Listen), DataDir: c.Data, Local: c.Local, PlainHTTP: c.PlainHTTP,
+		Name: strings.TrimSpace(c.Node), Listen: strings.TrimSpace(c.Listen), DataDir: c.Data, Local: c.Local,
+		TLS: c.TLS, PlainHTTP: c.PlainHTTP,
 		DatabaseURL: strings.TrimSpace(c.DatabaseURL),
 		PeerListen:  strings.TrimSpace(c.PeerListen), PeerAdvertise: strings.TrimSpace(c.PeerAdvertise),
 		APIKey: environment("OWLMUX_API_KEY"), Secret: environment("OWLMUX_SECRET"),

@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -190,16 +191,24 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 	case response.StatusCode >= http.StatusInternalServerError:
 		return reply, c.explain(method, errors.New(response.Status))
 	}
+	if response.StatusCode == http.StatusBadRequest && c.URL.Scheme == "http" {
+		// So do both a node and nginx on a port for TLS.
+		return reply, fmt.Errorf("%s answered %q; it may speak only HTTPS, so try https%s", c.URL, response.Status, strings.TrimPrefix(c.URL.String(), "http"))
+	}
 	return reply, fmt.Errorf("%s answered %q, not as OwlMux does; give the Deployment's exact URL with --server", c.URL, response.Status)
 }
 
 func (c Client) explain(method string, err error) error {
-	if op, ok := errors.AsType[*net.OpError](err); method == http.MethodGet || ok && op.Op == "dial" {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if op, ok := errors.AsType[*net.OpError](err); method == http.MethodGet || untrusted || ok && op.Op == "dial" {
 		return c.cannotReach(err)
 	}
 	return problem.New(problem.OperationAmbiguous, "%s did not answer (%v), so this may or may not have been done. Look before you repeat it.", c.URL, err)
 }
 
 func (c Client) cannotReach(err error) error {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return fmt.Errorf("cannot trust %s: %w; correct its certificate or --server, or name a private CA's root in SSL_CERT_FILE", c.URL, err)
+	}
 	return fmt.Errorf("cannot reach %s: %w; start the server, or give its address with --server", c.URL, err)
 }

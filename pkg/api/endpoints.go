@@ -97,10 +97,12 @@ func (s *Server) endpoints() map[string]endpoint {
 	}
 }
 
-func (s *Server) deployment(_ context.Context, c call) (any, error) {
+func (s *Server) deployment(ctx context.Context, c call) (any, error) {
 	deployment := Deployment{ID: c.fleet.Catalog.Deployment, Version: version.String()}
 	if s.PublicURL != nil {
 		deployment.URL = s.PublicURL.String()
+	} else if front, ok := ctx.Value(frontKey{}).(func() string); ok {
+		deployment.URL = front()
 	}
 	return deployment, nil
 }

@@ -56,6 +56,13 @@ func ConnContext(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, socketKey{}, conn)
 }
 
+type frontKey struct{}
+
+// ThroughSideDoor marks the context of a listener whose own address is of no use to others. front is the one to give them.
+func ThroughSideDoor(ctx context.Context, front func() string) context.Context {
+	return context.WithValue(ctx, frontKey{}, front)
+}
+
 // Handler returns all the routes.
 func (s *Server) Handler() http.Handler {
 	s.rolls = s.newRolls()
@@ -63,19 +70,22 @@ func (s *Server) Handler() http.Handler {
 	for pattern, handler := range s.routes() {
 		mux.Handle(pattern, handler)
 	}
+	if s.PublicURL != nil && s.PublicURL.Path != "" {
+		return underPath(s.PublicURL.Path, mux)
+	}
 	return mux
 }
 
 func (s *Server) routes() map[string]http.Handler {
 	metrics := promhttp.Handler()
 	routes := map[string]http.Handler{
-		"/":           s.Page,
+		anyPage:       s.Page,
 		"GET /health": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }),
 		"GET /ready":  http.HandlerFunc(s.ready),
 		"GET /metrics": s.guarded(access.Observe, func(w http.ResponseWriter, r *http.Request, _ access.Caller, _ access.Target) {
 			metrics.ServeHTTP(w, r)
 		}),
-		"/api/": s.guarded(access.Introduce, func(w http.ResponseWriter, r *http.Request, _ access.Caller, _ access.Target) {
+		anyAPI: s.guarded(access.Introduce, func(w http.ResponseWriter, r *http.Request, _ access.Caller, _ access.Target) {
 			writeProblem(w, problem.New(problem.NotFound, "The API has no %s %.200q. See docs/api.md.", r.Method, r.URL.Path))
 		}),
 

@@ -4,18 +4,14 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"errors"
-	"fmt"
 	stdlog "log"
 	"net"
 	"net/http"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/throttle"
@@ -29,27 +25,6 @@ const (
 	// stopTimeout is how long requests get to finish, and then tabs to hear that the server is stopping.
 	stopTimeout = time.Second
 )
-
-func listen(ctx context.Context, flag, address string) (ownership.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return ownership.Listener{}, fmt.Errorf("%s is in use by another program, perhaps another OwlMux; stop it, or choose another port with %s", address, flag)
-	}
-	if err != nil {
-		return ownership.Listener{}, fmt.Errorf("%w; give %s an address of this host and a port, such as 127.0.0.1:8080", err, flag)
-	}
-	tcp, _ := listener.(*net.TCPListener)
-	return ownership.Listener{TCPListener: tcp}, nil
-}
-
-// dialAddress is how this host reaches the listener.
-func dialAddress(listener net.Listener) string {
-	address, _ := listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: address.Port}
-	}
-	return address.String()
-}
 
 type httpServer struct {
 	*http.Server
@@ -72,7 +47,7 @@ func newPublicServer(routes *api.Server) *httpServer {
 	return s
 }
 
-// noCrowd is for the peers' lobby, since nodes are few.
+// noCrowd is for the lobbies that relays do not come through.
 func noCrowd(context.Context) (int, error) { return 0, nil }
 
 var errNotANode = problem.New(problem.Unauthenticated, "The peer is not a node of this Deployment.")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -45,17 +44,6 @@ func (c Config) validate() error {
 		return err
 	}
 	return c.Timing.Validate()
-}
-
-// validateListen judges a name by what it resolves to. An address that is no good is for listen to explain.
-func (c Config) validateListen() error {
-	if address, _ := net.ResolveTCPAddr("tcp", c.Listen); address != nil {
-		if err := c.PlainHTTP.Check(&url.URL{Scheme: "http", Host: address.String()},
-			"serve HTTPS with --acme, or with --tls-cert and --tls-key; or listen on 127.0.0.1, behind a proxy that does"); err != nil {
-			return fmt.Errorf("--listen: %w", err)
-		}
-	}
-	return nil
 }
 
 func (c Config) validatePeerAddress() error {

@@ -23,6 +23,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/certs"
 	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/hop"
@@ -34,7 +35,9 @@ import (
 
 // Config is a node's settings.
 type Config struct {
-	Name, Listen, DataDir string
+	Name, DataDir string
+	// Listen is empty for the default.
+	Listen string
 	// DatabaseURL is empty for a private PostgreSQL.
 	DatabaseURL string
 	// PeerListen is empty for a node that no other can reach. PeerAdvertise is what they dial, if not that.
@@ -45,13 +48,22 @@ type Config struct {
 	// APIKey and Secret are generated into DataDir when empty.
 	APIKey, Secret string
 	Local          bool
+	TLS            certs.Flags
 	PlainHTTP      tunnel.PlainHTTP
 	Timing         ownership.Timing
 }
 
 // needsDataDir is false for a node that keeps nothing of its own.
 func (c Config) needsDataDir() bool {
-	return c.DatabaseURL == "" || c.Local || c.APIKey == "" || c.Secret == ""
+	return c.DatabaseURL == "" || c.Local || c.TLS.ACME || c.APIKey == "" || c.Secret == ""
+}
+
+// basePath is empty at the root.
+func (c Config) basePath() string {
+	if c.PublicURL == nil {
+		return ""
+	}
+	return c.PublicURL.EscapedPath()
 }
 
 // Run serves until ctx ends. It calls ready once, with the address to open.
@@ -59,21 +71,15 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	if err := config.validate(); err != nil {
 		return err
 	}
-	listener, err := listen(ctx, "--listen", config.Listen)
+	var ports listeners
+	defer ports.close()
+	err := ports.listen(ctx, config, log)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = listener.Close() }()
-	address := dialAddress(listener)
-	var peers ownership.Listener
-	var peerListen, peerAddress string
-	if config.PeerListen != "" {
-		if peers, err = listen(ctx, "--peer-listen", config.PeerListen); err != nil {
-			return err
-		}
-		defer func() { _ = peers.Close() }()
-		peerListen = peers.Addr().String()
-		peerAddress = cmp.Or(config.PeerAdvertise, peerListen)
+	var peerListen string
+	if ports.peer != nil {
+		peerListen = ports.peer.Addr().String()
 	}
 
 	var dir *embedded.Dir
@@ -94,7 +100,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	if err != nil {
 		return err
 	}
-	member, err := config.member(peerAddress, keys)
+	member, err := config.member(cmp.Or(config.PeerAdvertise, peerListen), keys)
 	if err != nil {
 		return err
 	}
@@ -108,7 +114,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	}
 	defer db.close()
 	if dir != nil {
-		if err := writeAddress(config.DataDir, address); err != nil {
+		if err := writeAddress(config.DataDir, ports.plainAddress()); err != nil {
 			return err
 		}
 	}
@@ -133,12 +139,18 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	lives.registerMetrics()
 	var started atomic.Bool
 	routes := &api.Server{
-		Access: callers, Audit: audit.NewLog(db.pool), PublicURL: config.PublicURL, Fleet: lives.fleet, Started: started.Load, Page: web.Handler(), Log: log,
+		Access: callers, Audit: audit.NewLog(db.pool), PublicURL: config.PublicURL, Fleet: lives.fleet, Started: started.Load, Page: web.Handler(config.basePath()), Log: log,
 		Gate: throttle.NewGate(log), Proxies: config.TrustedProxies,
 		// A relay must have left a frozen node by the time that its Machine is free.
 		Silence: config.Timing.TTL,
 	}
 	public, private := newPublicServer(routes), newPeerServer(routes)
+	public.BaseContext = func(listener net.Listener) context.Context {
+		if ports.local != nil && listener.Addr() == ports.local.Addr() {
+			return api.ThroughSideDoor(context.Background(), ports.url)
+		}
+		return context.Background()
+	}
 
 	ctx, stop := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
@@ -147,28 +159,38 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 			stop(err)
 		}
 	}
-	running.Go(func() { serve(public, throttle.NewLobby(listener, "public", db.catalog.CountRelays)) })
-	if peerAddress != "" {
-		running.Go(func() { serve(private, hops.Listen(throttle.NewLobby(peers, "peer", noCrowd))) })
+	// The lease's check lies beneath the lobby, and the lobby beneath TLS, so that it bounds handshakes too.
+	var entrance net.Listener = throttle.NewLobby(ports.public, "public", db.catalog.CountRelays)
+	if ports.certificate != nil {
+		entrance = certs.Listen(entrance, ports.certificate)
+		running.Go(func() { ports.certificate.Keep(ctx) })
+	}
+	running.Go(func() { serve(public, entrance) })
+	if ports.local != nil {
+		running.Go(func() { serve(public, throttle.NewLobby(ports.local, "local", noCrowd)) })
+	}
+	if ports.peer != nil {
+		running.Go(func() { serve(private, hops.Listen(throttle.NewLobby(ports.peer, "peer", noCrowd))) })
 	}
 	running.Go(func() {
 		stop(lives.run(ctx))
-		lives.drain(listener.Close)
+		lives.drain(ports.public.Close)
 		public.finishCalls()
 		lives.leave()
 		running.Go(private.stop)
 		public.stop()
 	})
 	if config.Local {
-		local := localMachine{config: config, dir: dir, address: address, catalog: db.catalog, lives: lives, log: log}
+		local := localMachine{config: config, dir: dir, address: ports.plainAddress(), catalog: db.catalog, lives: lives, log: log}
 		if err := local.start(ctx, &running); err != nil {
 			stop(err)
 		}
 	}
 	if ctx.Err() == nil {
 		started.Store(true)
-		log.Info().Str("node", config.Name).Str("listen", listener.Addr().String()).Str("peer_listen", peerListen).Msg("ready")
-		ready("http://" + address)
+		log.Info().Str("node", config.Name).Str("listen", ports.public.Addr().String()).Bool("tls", config.TLS.On()).
+			Str("peer_listen", peerListen).Msg("ready")
+		ready(ports.url())
 	}
 	running.Wait()
 	return context.Cause(ctx)

@@ -38,6 +38,8 @@ await writeFile("dist/index.html", withHashes(await readFile("src/index.html", "
 // These two keep their names: a browser knows an installed app and its worker by their URLs.
 await writeFile("dist/manifest.json", withHashes(manifest));
 await copyFile("src/app/sw.js", "dist/sw.js");
+// The server adds this one to a page that it publishes under a path.
+await copyFile("src/app/slash.js", "dist/slash.js");
 
 const bundled = Object.keys(metafile.inputs).flatMap(
   (file) => file.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],

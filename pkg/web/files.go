@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"fmt"
+	"html"
 	"io/fs"
 	"strings"
 	"sync"
@@ -21,14 +22,20 @@ type file struct {
 	etag string
 }
 
-// files prepares each file of the bundle when it is first asked for.
-var files = func() map[string]func() file {
-	all := map[string]func() file{}
+// fileSet prepares each file when it is first asked for.
+type fileSet map[string]func() file
+
+func bundleUnder(base string) fileSet {
+	all := fileSet{}
 	// Reading an embedded file, and writing to a buffer, cannot fail.
 	_ = fs.WalkDir(bundle, "dist", func(name string, entry fs.DirEntry, _ error) error {
 		if !entry.IsDir() {
 			all[strings.TrimPrefix(name, "dist/")] = sync.OnceValue(func() file {
 				plain, _ := bundle.ReadFile(name)
+				if name == "dist/index.html" && base != "" {
+					script := `<script type="module" async src="` + html.EscapeString(base) + `/slash.js"></script>`
+					plain = bytes.Replace(plain, []byte("</head>"), []byte(script+"</head>"), 1)
+				}
 				var gzipped bytes.Buffer
 				w := gzip.NewWriter(&gzipped)
 				_, _ = w.Write(plain)
@@ -39,4 +46,4 @@ var files = func() map[string]func() file {
 		return nil
 	})
 	return all
-}()
+}

@@ -40,12 +40,13 @@ var contentTypes = map[string]string{
 
 // Handler serves the page at "/" and its files beside it. The page uses only
 // relative URLs, so a proxy may publish it under any path that ends in a slash.
-func Handler() http.Handler { return http.HandlerFunc(serveFile) }
+// If base names that path, escaped and without the slash, it opens there too.
+func Handler(base string) http.Handler { return bundleUnder(base) }
 
 // acceptsGzip matches an Accept-Encoding that names it, unless with a weight of zero.
 var acceptsGzip = regexp.MustCompile(`(?i)(^|,)\s*gzip\s*($|,|;\s*q=[0.]*[1-9])`)
 
-func serveFile(w http.ResponseWriter, r *http.Request) {
+func (files fileSet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	for name, value := range securityHeaders {
 		header.Set(name, value)

@@ -11,13 +11,15 @@ import (
 	"testing"
 )
 
+var files = bundleUnder("")
+
 func request(method, path string, headers ...string) *httptest.ResponseRecorder {
 	r := httptest.NewRequest(method, path, nil)
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])
 	}
 	w := httptest.NewRecorder()
-	Handler().ServeHTTP(w, r)
+	files.ServeHTTP(w, r)
 	return w
 }
 

@@ -16,7 +16,7 @@ import (
 
 func TestInstallableUnderAPath(t *testing.T) {
 	t.Parallel()
-	server := httptest.NewServer(http.StripPrefix("/owl", web.Handler()))
+	server := httptest.NewServer(http.StripPrefix("/owl", web.Handler("")))
 	t.Cleanup(server.Close)
 	home := server.URL + "/owl/"
 	p := Open(t, home, Phone)

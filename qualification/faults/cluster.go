@@ -43,7 +43,7 @@ func client(address string) api.Client {
 
 // startBalancer runs the example's HAProxy before three addresses, and returns its own.
 func startBalancer(t testing.TB, nodes ...string) (*rig.Process, string) {
-	address := freeAddress(t)
+	address := rig.FreeAddress(t)
 	env := []string{"BALANCER=" + address}
 	for i, name := range nodeNames {
 		env = append(env, "NODE_"+strings.ToUpper(name)+"="+nodes[i])

@@ -26,7 +26,7 @@ import (
 func onFreeAddresses(t *testing.T, databaseURL string) (env []string, addresses map[string]string) {
 	env, addresses = exampleEnv(databaseURL), map[string]string{}
 	for _, name := range []string{"BALANCER", "NODE_A", "NODE_B", "NODE_C", "PEER_A", "PEER_B", "PEER_C"} {
-		addresses[name] = freeAddress(t)
+		addresses[name] = rig.FreeAddress(t)
 		env = append(env, name+"="+addresses[name])
 	}
 	return env, addresses

@@ -72,7 +72,7 @@ type rule struct {
 func (r *rule) covers(f *flow) bool { return f.isTunnel || !r.tunnelsOnly }
 
 func newLink(t testing.TB, target string, watch func(*flow) watcher) *link {
-	l := &link{t: t, addr: freeAddress(t), target: target, watch: watch, flows: map[*flow]struct{}{}}
+	l := &link{t: t, addr: rig.FreeAddress(t), target: target, watch: watch, flows: map[*flow]struct{}{}}
 	l.changed = sync.NewCond(&l.mu)
 	t.Cleanup(func() {
 		l.refuse()

@@ -11,7 +11,7 @@ import (
 
 // pair returns the two ends of a connection, made through a link that has the given watcher.
 func pair(t *testing.T, see watcher) (l *link, near, far net.Conn) {
-	listener := rig.Must(net.Listen("tcp", freeAddress(t)))(t)
+	listener := rig.Must(net.Listen("tcp", rig.FreeAddress(t)))(t)
 	defer listener.Close()
 	l = newLink(t, listener.Addr().String(), func(*flow) watcher { return see })
 	l.accept()

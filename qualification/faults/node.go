@@ -27,8 +27,8 @@ type node struct {
 func (c *cluster) newNode(name string, env []string) *node {
 	n := &node{
 		t: c.t, name: name,
-		front:    newLink(c.t, freeAddress(c.t), c.tap.watch(name)),
-		peer:     newLink(c.t, freeAddress(c.t), nil),
+		front:    newLink(c.t, rig.FreeAddress(c.t), c.tap.watch(name)),
+		peer:     newLink(c.t, rig.FreeAddress(c.t), nil),
 		database: newLink(c.t, c.ledger.Addr, c.ledger.watch),
 	}
 	n.database.accept()

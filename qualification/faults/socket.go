@@ -3,31 +3,13 @@ package faults
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"net"
-	"os"
-	"sync/atomic"
 	"syscall"
-	"testing"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/owlmux/owlmux/qualification/rig"
 )
-
-var addressesGiven atomic.Uint32
-
-// freeAddress is on a loopback IP of its own, so that no other test takes the
-// port before it is used, or while its process restarts.
-func freeAddress(t testing.TB) string {
-	pid := os.Getpid()
-	ip := fmt.Sprintf("127.%d.%d.%d", 1+pid>>8%254, pid%256, 1+addressesGiven.Add(1)%254)
-	listener := rig.Must(net.Listen("tcp", ip+":0"))(t)
-	defer listener.Close()
-	return listener.Addr().String()
-}
 
 // askForStamps has the kernel note when each packet arrives. On loopback that is
 // during the sender's write(2), however long we take to read it.

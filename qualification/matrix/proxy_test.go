@@ -1,16 +1,14 @@
 package matrix
 
 import (
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
-	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/security"
 
@@ -18,8 +16,7 @@ import (
 	"github.com/owlmux/owlmux/qualification/rig"
 )
 
-// underAPath does what nginx's "location /owl/ { proxy_pass http://NODE/; }" does,
-// and cuts idle sockets four times as soon.
+// underAPath strips /owl with or without its slash, and cuts idle sockets four times as soon as nginx.
 const underAPath = `
 defaults
 	mode http
@@ -29,10 +26,10 @@ defaults
 	timeout tunnel 15s
 frontend site
 	bind unix@%[1]s/socket ssl crt %[1]s/site.pem
-	http-request deny deny_status 404 unless { path_beg /owl/ }
+	http-request deny deny_status 404 unless { path_beg /owl }
 	default_backend owl
 backend owl
-	http-request replace-path ^/owl(/.*) \1
+	http-request replace-path ^/owl/?(.*) /\1
 	http-request set-header Host %[2]s
 	server node %[2]s
 `
@@ -43,16 +40,16 @@ func TestTheJourneyBehindAProxy(t *testing.T) {
 	site := rig.NewProxy(t, "unix", filepath.Join(dir, "socket"))
 	url := "https://" + site.Addr + "/owl/"
 	server := rig.NewServer(t, "--public-url", url)
-	certificate := startHAProxy(t, dir, fmt.Sprintf(underAPath, dir, server.API.URL.Host))
+	startHAProxy(t, dir, fmt.Sprintf(underAPath, dir, server.API.URL.Host))
 
 	machine := addMachine(server, "box", rig.NewTmux(t), newHome(t, "dash"))
-	machine.ServerURL, machine.Env = url, []string{"SSL_CERT_FILE=" + certificate}
+	machine.ServerURL, machine.Env = url, []string{"SSL_CERT_FILE=" + rig.AuthorityFile(t)}
 	machine.Connect()
 	epoch := server.Machine("box").Epoch
 
 	page := browser.Open(t, "about:blank", browser.Desktop)
 	browser.Call(page, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true})
-	page.Navigate(url)
+	page.Navigate(strings.TrimSuffix(url, "/"))
 	page.EnterKey(server.API.Key)
 	(&journey{T: t, Page: page, server: server, machine: machine}).run()
 
@@ -70,25 +67,13 @@ func TestTheJourneyBehindAProxy(t *testing.T) {
 	rig.WantEqual(t, "the relay's epoch", server.Machine("box").Epoch, epoch)
 }
 
-// startHAProxy returns the file of the site's certificate, which is for 127.0.0.1.
-func startHAProxy(t *testing.T, dir, config string) (certificate string) {
-	lender := httptest.NewTLSServer(nil)
-	lender.Close()
-	pair := lender.TLS.Certificates[0]
-	certificate = filepath.Join(dir, "site.pem")
-	rig.Check(t, os.WriteFile(certificate, append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: rig.Must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))(t)})...), 0o600))
+func startHAProxy(t *testing.T, dir, config string) {
+	site := rig.NewCertificate(t, time.Hour, "127.0.0.1")
+	rig.Check(t, os.WriteFile(filepath.Join(dir, "site.pem"), append(site.Chain, site.Key...), 0o600))
 	rig.Check(t, os.WriteFile(filepath.Join(dir, "haproxy.cfg"), []byte(config), 0o600))
-
-	program, err := exec.LookPath("haproxy")
-	if err != nil {
-		program = "/usr/sbin/haproxy" // not on an ordinary account's PATH
-	}
-	rig.Start(t, nil, program, "-db", "-f", filepath.Join(dir, "haproxy.cfg"))
+	rig.Start(t, nil, rig.SystemProgram("haproxy"), "-db", "-f", filepath.Join(dir, "haproxy.cfg"))
 	rig.Eventually(t, "HAProxy listens", func() bool {
 		_, err := os.Stat(filepath.Join(dir, "socket"))
 		return err == nil
 	})
-	return certificate
 }

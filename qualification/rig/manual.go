@@ -60,8 +60,10 @@ func Manual(t testing.TB, page, heading, language string, swaps ...string) (text
 	return texts
 }
 
+func pathWithBinaries() string { return "PATH=" + binDir + ":" + os.Getenv("PATH") }
+
 // Script runs a script to its end or its first failure, with the built binaries on its PATH.
 func Script(t testing.TB, env []string, stdin, script string) *Process {
 	t.Helper()
-	return Run(t, append([]string{"PATH=" + binDir + ":" + os.Getenv("PATH")}, env...), stdin, "/bin/sh", "-ec", script)
+	return Run(t, append([]string{pathWithBinaries()}, env...), stdin, "/bin/sh", "-ec", script)
 }

@@ -30,6 +30,9 @@ func Main(m *testing.M) {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}
+		if err := trustAuthority(); err != nil {
+			panic(err)
+		}
 		return m.Run()
 	}())
 }

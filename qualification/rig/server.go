@@ -12,6 +12,7 @@ import (
 
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/catalog"
+	"github.com/owlmux/owlmux/pkg/target"
 	"github.com/owlmux/owlmux/pkg/tmuxhost"
 )
 
@@ -30,6 +31,8 @@ type Server struct {
 	t    testing.TB
 	env  []string
 	args []string
+	// script, if set, runs the server in place of args.
+	script string
 }
 
 // NewServer starts a server, with a private database unless args name one.
@@ -53,6 +56,25 @@ func newServer(t testing.TB, data string, env, args []string) *Server {
 	return s
 }
 
+// NewServerBy starts a server with a command line of the manual's. Variables name its data directory and address.
+func NewServerBy(t testing.TB, dir, command string, env ...string) *Server {
+	s := &Server{t: t, env: env, script: "cd " + target.Quote(dir) + "; exec " + command, Data: dataDir(t), URL: "http://127.0.0.1:0"}
+	s.Start()
+	return s
+}
+
+// Locally returns the same server, as this host's commands reach it.
+func (s *Server) Locally() *Server {
+	return s.At(strings.TrimSpace(string(Must(os.ReadFile(filepath.Join(s.Data, "address")))(s.t))))
+}
+
+// At returns the same server, as reached through another URL.
+func (s *Server) At(address string) *Server {
+	same := *s
+	same.URL, same.API.URL = address, Must(url.Parse(address))(s.t)
+	return &same
+}
+
 // In returns the same server, for a subtest.
 func (s *Server) In(t testing.TB) *Server {
 	same := *s
@@ -68,9 +90,17 @@ var (
 // Start starts the server, at the same address as before, and waits until it is ready.
 func (s *Server) Start() {
 	s.t.Helper()
-	args := []string{"serve", "--data", s.Data, "--listen", strings.TrimPrefix(s.URL, "http://"), "--log-level", "debug"}
-	s.Process = Start(s.t, s.env, "owlmux-server", append(args, s.args...)...)
-	s.URL = "http://" + s.Listening()
+	_, address, _ := strings.Cut(s.URL, "://")
+	if s.script == "" {
+		args := []string{"serve", "--data", s.Data, "--listen", address, "--log-level", "debug"}
+		s.Process = Start(s.t, s.env, "owlmux-server", append(args, s.args...)...)
+	} else {
+		env := []string{pathWithBinaries(), "OWLMUX_DATA=" + s.Data, "OWLMUX_LISTEN=" + address}
+		s.Process = Start(s.t, append(env, s.env...), "/bin/sh", "-ec", s.script)
+	}
+	if s.URL = "http://" + s.Listening(); strings.Contains(s.Output(), `"tls":true`) {
+		s.URL = "https://" + s.Listening()
+	}
 	if s.Peer != nil {
 		s.Peer.Redirect(peerListening.FindStringSubmatch(s.Output())[1])
 	}
