@@ -140,7 +140,7 @@ func TestSSHDDownIsToldFromOffline(t *testing.T) {
 	s.CLI("", "sessions", "list", "m").Fails("sshd_down", "Start sshd")
 	m.Relay.Kill()
 	rig.Eventually(t, "it is offline", func() bool { return !s.Machine("m").Online })
-	s.CLI("", "sessions", "list", "m").Fails("unreachable", "owlmux-relay run")
+	s.CLI("", "sessions", "list", "m").Fails("unreachable", "owlmux-relay status")
 }
 
 func TestRelayIsBoundToItsOriginAndCannotDisplaceALiveOne(t *testing.T) {

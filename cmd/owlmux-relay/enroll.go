@@ -17,7 +17,7 @@ import (
 
 const maxLine = 4 << 10
 
-type enrollCommand struct {
+type enrollFlags struct {
 	Server string `required:"" placeholder:"URL" help:"The Deployment's address."`
 	stateFlag
 	SSHD                  string `name:"sshd" default:"127.0.0.1:22" help:"This host's sshd. Only loopback is allowed."`
@@ -26,18 +26,30 @@ type enrollCommand struct {
 	tunnel.PlainHTTP
 }
 
+type enrollCommand struct{ enrollFlags }
+
 func (c enrollCommand) Run(ctx context.Context) error {
+	input := newPrompter()
+	name, err := c.enroll(ctx, input, input.token)
+	if err == nil {
+		fmt.Printf("Enrolled. %q is online once the relay runs: `%s` keeps it running, and `%s` runs it here.\n",
+			name, c.commandLine("service install"), c.commandLine("run"))
+	}
+	return err
+}
+
+// enroll returns the Machine's name.
+func (c enrollFlags) enroll(ctx context.Context, input prompter, token func() (string, error)) (string, error) {
 	if c.ConfirmReady && strings.TrimSpace(c.ExpectedHostKeySHA256) == "" {
-		return errors.New("--confirm-ready needs --expected-host-key-sha256, since nobody will look at the host key; " +
+		return "", errors.New("--confirm-ready needs --expected-host-key-sha256, since nobody will look at the host key; " +
 			"`ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub` prints it")
 	}
 	if _, err := c.ParseURL(c.Server); err != nil {
-		return fmt.Errorf("--server: %w", err)
+		return "", fmt.Errorf("--server: %w", err)
 	}
-	input := newPrompter()
-	name, err := relay.Enroller{
+	return relay.Enroller{
 		Server: c.Server, SSHD: c.SSHD, Dir: c.State, ExpectedHostKey: c.ExpectedHostKeySHA256,
-		Token: input.token,
+		Token: token,
 		Confirm: func(offer tunnel.Offer, fingerprint string, failure error) error {
 			question := "Press Enter when it is, to accept that host key and go on, or type no: "
 			switch {
@@ -61,10 +73,6 @@ func (c enrollCommand) Run(ctx context.Context) error {
 			return input.confirm(question)
 		},
 	}.Enroll(ctx)
-	if err == nil {
-		fmt.Printf("Enrolled. %q is online while `owlmux-relay run` runs.\n", name)
-	}
-	return err
 }
 
 // prompter reads standard input, and the terminal once a pipe has run out.

@@ -19,12 +19,16 @@ import (
 type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
-	Enroll enrollCommand `cmd:"" help:"Enroll this host, with a token from a prompt or standard input."`
-	Run    runCommand    `cmd:"" help:"Keep this host connected."`
-	Status statusCommand `cmd:"" help:"Say whether the relay is connected, and if not, why."`
+	Enroll  enrollCommand   `cmd:"" help:"Enroll this host, with a token from a prompt or standard input."`
+	Run     runCommand      `cmd:"" help:"Keep this host connected."`
+	Status  statusCommand   `cmd:"" help:"Say whether the relay is connected, and if not, why."`
+	Service serviceCommands `cmd:"" help:"Install or remove the service that runs the relay."`
+	Join    joinCommand     `cmd:"" help:"Enroll this host and start its service, as the line from Add Machine does."`
 
 	Completion cli.Completion `cmd:"" help:"Print a shell's completion script."`
 }
+
+var defaultState = cli.DefaultDir("XDG_STATE_HOME", "~/.local/state", "owlmux-relay")
 
 type stateFlag struct {
 	State string `default:"${state}" type:"path" help:"Directory for the relay's key and settings."`
@@ -38,6 +42,9 @@ type runCommand struct {
 // Run needs no signal handling: the process's end closes every stream, and it has nothing to save.
 func (c runCommand) Run(ctx context.Context) error {
 	state, err := relay.Load(c.State)
+	if err == nil {
+		err = relay.AdoptEnvironment(c.State)
+	}
 	if err != nil {
 		return err
 	}
@@ -59,12 +66,13 @@ func (commands) Help() string {
 Examples:
 
   owlmux-relay enroll --server https://owl.example.com
-  owlmux-relay run`
+  owlmux-relay service install
+  owlmux-relay status`
 }
 
 func main() {
 	cli.Run("owlmux-relay", &commands{}, os.Args[1:],
 		kong.Description("Connects this host's sshd to an OwlMux server, by dialling out."),
-		kong.Vars{"state": cli.DefaultDir("XDG_STATE_HOME", "~/.local/state", "owlmux-relay")},
+		kong.Vars{"state": defaultState},
 	)
 }

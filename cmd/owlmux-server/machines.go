@@ -52,11 +52,13 @@ func (machinesAdd) Help() string {
 }
 
 func (c machinesAdd) Run(ctx context.Context, client api.Client) error {
-	return invite(ctx, client, c.output, func() (catalog.Invitation, error) {
-		return client.AddMachine(ctx, catalog.Spec{
-			Name: c.Name, User: c.User, TmuxSocket: c.TmuxSocket, Tmux: c.Tmux, Credential: c.Credential, ProxyOnly: c.ProxyOnly,
-		})
+	invitation, err := client.AddMachine(ctx, catalog.Spec{
+		Name: c.Name, User: c.User, TmuxSocket: c.TmuxSocket, Tmux: c.Tmux, Credential: c.Credential, ProxyOnly: c.ProxyOnly,
 	})
+	if err != nil {
+		return err
+	}
+	return invite(ctx, client, c.output, invitation)
 }
 
 // namedMachine is a command on one Machine.
@@ -75,9 +77,11 @@ type reinvitation struct {
 }
 
 func (c reinvitation) run(ctx context.Context, client api.Client, obtain func(context.Context, string, catalog.Login) (catalog.Invitation, error)) error {
-	return invite(ctx, client, c.output, func() (catalog.Invitation, error) {
-		return obtain(ctx, c.Name, catalog.Login{User: c.User, Credential: c.Credential, ProxyOnly: c.ProxyOnly})
-	})
+	invitation, err := obtain(ctx, c.Name, catalog.Login{User: c.User, Credential: c.Credential, ProxyOnly: c.ProxyOnly})
+	if err != nil {
+		return err
+	}
+	return invite(ctx, client, c.output, invitation)
 }
 
 type machinesReenroll struct{ reinvitation }
@@ -98,17 +102,8 @@ func (c machinesToken) Run(ctx context.Context, client api.Client) error {
 	return c.run(ctx, client, client.ReissueToken)
 }
 
-func invite(ctx context.Context, client api.Client, o output, obtain func() (catalog.Invitation, error)) error {
-	// This comes first, so that its failure cannot lose a token.
-	server, err := publicURL(ctx, client)
-	if err != nil {
-		return err
-	}
-	invitation, err := obtain()
-	if err != nil {
-		return err
-	}
-	if err := printInvitation(o, invitation, server); err != nil {
+func invite(ctx context.Context, client api.Client, o output, invitation catalog.Invitation) error {
+	if err := printInvitation(o, invitation); err != nil {
 		return err
 	}
 	if invitation.Disabled {
@@ -118,24 +113,30 @@ func invite(ctx context.Context, client api.Client, o output, obtain func() (cat
 }
 
 // printInvitation prints steps for a person, and JSON for anything else.
-func printInvitation(o output, invitation catalog.Invitation, server string) error {
-	keyStep := "Add this line to the account's ~/.ssh/authorized_keys:\n\n     " + invitation.AuthorizedKey
+func printInvitation(o output, invitation catalog.Invitation) error {
+	until := invitation.ExpiresAt.Local().Format(time.Kitchen)
 	if invitation.AuthorizedKey == "" {
-		keyStep = "Authorize your own SSH key there, and none of OwlMux's: delete any line\n     that ends in \"owlmux\" from ~/.ssh/authorized_keys."
-	}
-	return o.printOnce(invitation, `On %s:
+		return o.printOnce(invitation, `%s is proxy-only, so run nothing there that comes from the server. On it:
 
-  1. %s
-
-  2. Run:
-
-     owlmux-relay enroll --server %s && owlmux-relay run
-
-  3. Paste this token when asked. It works once, until %s:
+  1. Install owlmux-relay from a package or a build that you trust, and run:
 
      %s
 
-`, invitation.Name, keyStep, shellword.Quote(server), invitation.ExpiresAt.Local().Format(time.Kitchen), invitation.Token)
+  2. Paste this token when asked. It works once, until %s:
+
+     %s
+
+  3. Authorize your own SSH key, and none of OwlMux's: delete any line
+     that ends in "owlmux" from ~/.ssh/authorized_keys.
+
+`, invitation.Name, invitation.ManualCommand, until, invitation.Token)
+	}
+	return o.printOnce(invitation, `Paste this on %s. It works once, until %s:
+
+  %s
+
+It installs the relay, shows the line for you to add to ~/.ssh/authorized_keys, and starts the service.
+`, invitation.Name, until, invitation.Command)
 }
 
 // withdraw returns once no node has access under the old terms.

@@ -72,12 +72,12 @@ func (c Client) Machines(ctx context.Context) ([]catalog.Machine, error) {
 
 // AddMachine creates a pending Machine.
 func (c Client) AddMachine(ctx context.Context, spec catalog.Spec) (catalog.Invitation, error) {
-	return request[catalog.Invitation](ctx, c, http.MethodPost, "machines", spec)
+	return c.invitation(ctx, "machines", spec)
 }
 
 // Reenroll locks out a Machine's relay and issues a new token.
 func (c Client) Reenroll(ctx context.Context, machine string) (catalog.Invitation, error) {
-	return request[catalog.Invitation](ctx, c, http.MethodPost, machinePath(machine)+"/reenroll", nil)
+	return c.invitation(ctx, machinePath(machine)+"/reenroll", nil)
 }
 
 // RemoveMachine forgets a Machine.

@@ -50,12 +50,12 @@ func (s *Server) endpoints() map[string]endpoint {
 		"POST /api/v1/nodes/{target}/fence": {access.Administer, anyNode, http.StatusAccepted, maxJSON, order(ownership.Fence)},
 
 		"GET /api/v1/machines":                    {access.Read, anyLeased, http.StatusOK, maxJSON, machines},
-		"POST /api/v1/machines":                   {access.Administer, anyLeased, http.StatusCreated, maxJSON, addMachine},
+		"POST /api/v1/machines":                   {access.Administer, anyLeased, http.StatusCreated, maxJSON, s.withCommands(addMachine)},
 		"PATCH /api/v1/machines/{target}":         {access.Administer, anyLeased, http.StatusOK, maxJSON, editMachine},
 		"POST /api/v1/machines/{target}/disable":  {access.Manage, ownerIfReachable, http.StatusAccepted, maxJSON, withdraw(catalog.Disabling())},
 		"POST /api/v1/machines/{target}/enable":   {access.Manage, anyLeased, http.StatusNoContent, maxJSON, enableMachine},
-		"POST /api/v1/machines/{target}/reenroll": {access.Manage, ownerIfReachable, http.StatusCreated, maxJSON, invite((*fleet.Fleet).Reenroll)},
-		"POST /api/v1/machines/{target}/token":    {access.Manage, anyLeased, http.StatusCreated, maxJSON, invite((*fleet.Fleet).Reissue)},
+		"POST /api/v1/machines/{target}/reenroll": {access.Manage, ownerIfReachable, http.StatusCreated, maxJSON, s.withCommands(invite((*fleet.Fleet).Reenroll))},
+		"POST /api/v1/machines/{target}/token":    {access.Manage, anyLeased, http.StatusCreated, maxJSON, s.withCommands(invite((*fleet.Fleet).Reissue))},
 		"POST /api/v1/machines/{target}/rebind":   {access.Administer, owner, http.StatusAccepted, maxJSON, rebind},
 		"DELETE /api/v1/machines/{target}":        {access.Manage, ownerIfReachable, http.StatusAccepted, maxJSON, withdraw(catalog.Removal())},
 

@@ -22,10 +22,10 @@ func machines(ctx context.Context, c call) (any, error) {
 	return slices.DeleteFunc(all, func(m catalog.Machine) bool { return !c.Caller.May(access.Read, access.On(m.ID)) }), err
 }
 
-func addMachine(ctx context.Context, c call) (any, error) {
+func addMachine(ctx context.Context, c call) (catalog.Invitation, error) {
 	var spec catalog.Spec
 	if err := c.decode(&spec); err != nil {
-		return nil, err
+		return catalog.Invitation{}, err
 	}
 	return c.fleet.Catalog.Add(ctx, c.by(), spec)
 }
@@ -55,16 +55,16 @@ func withdrawn(pendingOn string, err error) (any, error) {
 	return Removal{pendingOn}, nil
 }
 
-func invite(obtain func(*fleet.Fleet, context.Context, audit.Actor, string, catalog.Login) (catalog.Invitation, error)) handler {
-	return func(ctx context.Context, c call) (any, error) {
+func invite(obtain func(*fleet.Fleet, context.Context, audit.Actor, string, catalog.Login) (catalog.Invitation, error)) inviter {
+	return func(ctx context.Context, c call) (catalog.Invitation, error) {
 		var login catalog.Login
 		if err := c.decode(&login); err != nil {
-			return nil, err
+			return catalog.Invitation{}, err
 		}
 		// A credential or an account may lead to Machines outside a narrower admin's scope.
 		if login != (catalog.Login{}) {
 			if err := access.Decide(c.Caller, access.Administer, access.Target{}); err != nil {
-				return nil, err
+				return catalog.Invitation{}, err
 			}
 		}
 		return obtain(c.fleet, ctx, c.by(), c.Target, login)
@@ -100,12 +100,12 @@ func (c Client) EnableMachine(ctx context.Context, machine string) error {
 
 // ReenrollWith is [Client.Reenroll] that also changes how the server logs in.
 func (c Client) ReenrollWith(ctx context.Context, machine string, login catalog.Login) (catalog.Invitation, error) {
-	return request[catalog.Invitation](ctx, c, http.MethodPost, machinePath(machine)+"/reenroll", login)
+	return c.invitation(ctx, machinePath(machine)+"/reenroll", login)
 }
 
 // ReissueToken replaces the token of a Machine that has not finished enrolling.
 func (c Client) ReissueToken(ctx context.Context, machine string, login catalog.Login) (catalog.Invitation, error) {
-	return request[catalog.Invitation](ctx, c, http.MethodPost, machinePath(machine)+"/token", login)
+	return c.invitation(ctx, machinePath(machine)+"/token", login)
 }
 
 // Rebind gives an online Machine another credential, if that can log in.

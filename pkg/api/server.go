@@ -21,6 +21,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/fleet"
+	"github.com/owlmux/owlmux/pkg/handout"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/throttle"
 	"github.com/owlmux/owlmux/pkg/tunnel"
@@ -42,6 +43,7 @@ type Server struct {
 	// Started reports whether start-up has finished.
 	Started func() bool
 	Page    http.Handler
+	Handout *handout.Handout
 	Log     zerolog.Logger
 
 	rolls  rolls
@@ -88,6 +90,9 @@ func (s *Server) routes() map[string]http.Handler {
 		anyAPI: s.guarded(access.Introduce, func(w http.ResponseWriter, r *http.Request, _ access.Caller, _ access.Target) {
 			writeProblem(w, problem.New(problem.NotFound, "The API has no %s %.200q. See docs/api.md.", r.Method, r.URL.Path))
 		}),
+
+		"GET " + handout.ScriptPath: http.HandlerFunc(s.Handout.ServeScript),
+		"GET " + handout.RelayPath:  http.HandlerFunc(s.Handout.ServeRelay),
 
 		// These, and the streams, authenticate within their own protocols.
 		"GET " + tunnel.ServePath: s.relay(func(f *fleet.Fleet, caller *tunnel.Caller, socket *ownership.Socket, _ string) error {

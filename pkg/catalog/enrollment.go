@@ -26,6 +26,9 @@ type Invitation struct {
 	// AuthorizedKey is empty for a proxy-only Machine.
 	AuthorizedKey string    `json:"authorized_key"`
 	ExpiresAt     time.Time `json:"expires_at"`
+	// Command is the line to paste on the Machine, and ManualCommand the one for a relay that is there already. The API sets both.
+	Command       string `json:"command,omitempty"`
+	ManualCommand string `json:"manual_command,omitempty"`
 	// Disabled says that the token works only once the Machine is enabled.
 	Disabled bool `json:"disabled,omitempty"`
 	// PendingOn is as in [Machine].

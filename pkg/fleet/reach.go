@@ -73,7 +73,7 @@ func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller acces
 	case machine.State == catalog.Verifying:
 		return Way{}, problem.New(problem.Unreachable, "%q has not finished enrolling. Confirm at the relay's prompt, or re-enroll it for a new token.", machine.Name)
 	case machine.State != catalog.Active:
-		return Way{}, problem.New(problem.Unreachable, "%q is not enrolled yet. Run `owlmux-relay enroll` on it.", machine.Name)
+		return Way{}, problem.New(problem.Unreachable, "%q is not enrolled yet. Paste its line from Add Machine on it; `owlmux-server machines token` prints a new one.", machine.Name)
 	case machine.Moving:
 		return Way{}, errChangingHands
 	case machine.Online && machine.Incarnation != f.Incarnation.ID():
@@ -87,7 +87,7 @@ func (f *Fleet) reach(ctx context.Context, machine catalog.Machine, caller acces
 		return Way{}, problem.New(problem.Unreachable,
 			"%q is offline, and this node is drained, so it takes no relay. Its sessions are not affected. Restart this node, or check that the relay reaches another.", machine.Name)
 	}
-	return Way{}, problem.New(problem.Unreachable, "%q is offline. Its sessions are not affected. Start `owlmux-relay run` on it.", machine.Name)
+	return Way{}, problem.New(problem.Unreachable, "%q is offline. Its sessions are not affected. On it, `owlmux-relay status` says why.", machine.Name)
 }
 
 func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller access.Caller, purpose string) (Way, error) {

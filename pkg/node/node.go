@@ -26,6 +26,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/certs"
 	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/fleet"
+	"github.com/owlmux/owlmux/pkg/handout"
 	"github.com/owlmux/owlmux/pkg/hop"
 	"github.com/owlmux/owlmux/pkg/keyring"
 	"github.com/owlmux/owlmux/pkg/throttle"
@@ -71,9 +72,13 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	if err := config.validate(); err != nil {
 		return err
 	}
+	relays, err := handout.OwnDir()
+	if err != nil {
+		return err
+	}
 	var ports listeners
 	defer ports.close()
-	err := ports.listen(ctx, config, log)
+	err = ports.listen(ctx, config, log)
 	if err != nil {
 		return err
 	}
@@ -140,7 +145,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	var started atomic.Bool
 	routes := &api.Server{
 		Access: callers, Audit: audit.NewLog(db.pool), PublicURL: config.PublicURL, Fleet: lives.fleet, Started: started.Load, Page: web.Handler(config.basePath()), Log: log,
-		Gate: throttle.NewGate(log), Proxies: config.TrustedProxies,
+		Gate: throttle.NewGate(log), Proxies: config.TrustedProxies, Handout: handout.New(relays, config.TrustedProxies),
 		// A relay must have left a frozen node by the time that its Machine is free.
 		Silence: config.Timing.TTL,
 	}

@@ -3,7 +3,6 @@ package tunnel
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -63,8 +62,16 @@ func (d Dialer) dial(ctx context.Context, path string) (*wsio.Conn, error) {
 func (d Dialer) dialOnce(ctx context.Context, path string) (*wsio.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	transport := d.Transport
+	if transport == nil {
+		// Each dial makes its own, and so sees a CA that was renewed meanwhile.
+		var err error
+		if transport, err = NewTransport(); err != nil {
+			return nil, err
+		}
+	}
 	client := &http.Client{
-		Transport:     d.Transport,
+		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	ws, response, err := wsio.Dial(ctx, d.Server.JoinPath(path).String(), client, Protocol) //nolint:bodyclose // the library closes it
@@ -72,11 +79,11 @@ func (d Dialer) dialOnce(ctx context.Context, path string) (*wsio.Conn, error) {
 		return ws, nil
 	}
 	if response == nil {
-		return nil, fmt.Errorf("cannot reach %s: %w; check the address, and that the server runs", d.Server, err)
+		return nil, ExplainDial(d.Server, err)
 	}
 	var refusal problem.Problem
 	if response.Body != nil && json.NewDecoder(response.Body).Decode(&refusal) == nil && refusal.Code != "" {
 		return nil, Unready{&refusal}
 	}
-	return nil, fmt.Errorf("%s answered %q; give the Deployment's exact URL, and let any proxy pass WebSockets", d.Server, response.Status)
+	return nil, explainAnswer(d.Server, response)
 }

@@ -26,7 +26,7 @@ const maxStreams = 64
 // Dialer is a relay's way to its Deployment.
 type Dialer struct {
 	Server *url.URL
-	// Transport is nil for the default, which honours HTTPS_PROXY and the system's roots.
+	// Transport is nil for [NewTransport]'s.
 	Transport http.RoundTripper
 	// SSHD is the only address that streams lead to.
 	SSHD netip.AddrPort

@@ -79,7 +79,7 @@ func TestEveryPageIsAccessible(t *testing.T) {
 			p.Fill("Account", "me")
 			audit("adding a Machine")
 			p.Click("Continue")
-			p.WaitText("owlmux-relay enroll")
+			p.WaitText("/install.sh")
 			audit("enrolling")
 		})
 	}

@@ -1,8 +1,6 @@
 package browser
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/owlmux/owlmux/qualification/rig"
@@ -31,24 +29,13 @@ func TestAddMachineWithWhatThePageShows(t *testing.T) {
 		p.WaitText(text)
 		return text
 	}
-	// The command runs as shown; only the test's own sshd and state come from outside it.
-	env := []string{"OWLMUX_SSHD=" + sshd.Addr(), "OWLMUX_STATE=" + rig.TempDir(t)}
-	start := func(command string) *rig.Process {
-		words := strings.Fields(command)
-		return rig.Start(t, env, words[0], words[1:]...)
-	}
-	enrollCommand, runCommand, _ := strings.Cut(copied("command"), " && ")
-
-	enroll := start(enrollCommand)
-	rig.Must(fmt.Fprintln(enroll.Stdin, copied("token")))(t)
-	enroll.WaitFor("Press Enter")
+	// The command runs as shown; only the test's own sshd and directories come from outside it.
+	term := rig.NewTerminal(t, rig.PasteEnv(rig.TempDir(t), sshd.Addr()), "bash --norc")
+	term.Enter(copied("command"))
+	term.WaitFor("Press Enter")
 	p.WaitText("Token accepted")
 	rig.Check(t, sshd.Authorize(copied("key line")))
-	rig.Must(fmt.Fprintln(enroll.Stdin, "yes"))(t)
-	enroll.Succeeds()
-	p.WaitText("Waiting for the relay to run")
-
-	relay := start(runCommand)
+	term.Enter("")
 	p.WaitText("The Machine is online.")
 	p.Click("Done")
 	p.WaitDescription("button", "attic", "online")
@@ -56,7 +43,7 @@ func TestAddMachineWithWhatThePageShows(t *testing.T) {
 	p.WaitScreen(tmux, pane, "$")
 
 	p.Click("Machines")
-	relay.Interrupt()
+	term.Enter("\x03")
 	p.WaitDescription("button", "attic", "offline")
 	p.WaitText("The relay is not connected")
 }

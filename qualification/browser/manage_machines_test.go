@@ -51,6 +51,7 @@ func (m managed) proxyOnly() {
 	m.look("adding a proxy-only Machine")
 	m.Click("Continue")
 	waitWithin(m.Page, "dialog", "no key to authorize")
+	rig.WantEqual(m.t, "the first command", m.textOf("dialog [data-copy]"), "owlmux-relay enroll --server "+m.node.URL+" && owlmux-relay service install")
 	m.finish("Close")
 	m.pick(machineMenu, "New token", "New token for "+name)
 	m.Click("Continue")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -39,7 +40,7 @@ const (
 )
 
 var routeTable = map[string]string{
-	"/": public, "GET /health": public, "GET /ready": public,
+	"/": public, "GET /health": public, "GET /ready": public, "GET /install.sh": public, "GET /relays/{file}": public,
 	"GET /api/v1/relay/tunnel": relays, "GET /api/v1/relay/enroll": relays,
 
 	"/api/":                  callers,
@@ -239,6 +240,9 @@ func (tb *table) tryRoute(t *testing.T, node *rig.Server, pattern, allowed, call
 	}
 	what, want, headers := fmt.Sprintf("%s asks %s of %q", caller, pattern, machine), verdict(allowed, caller, machine), tb.headers[caller]
 	path = strings.Replace(path, "{target}", cmp.Or(machine, "a"), 1)
+	if before, isRelay := strings.CutSuffix(path, "{file}"); isRelay {
+		method, path = http.MethodHead, before+"owlmux-relay-linux-"+runtime.GOARCH+".gz"
+	}
 	switch {
 	case allowed == public:
 		rig.WantEqual(t, what, send(t, node, method, path, "", headers...).status, http.StatusOK)

@@ -53,6 +53,8 @@ export interface Enrollment {
   token: string;
   authorized_key: string;
   expires_at: string;
+  command: string;
+  manual_command: string;
 }
 
 export interface Session {

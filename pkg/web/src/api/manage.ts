@@ -1,5 +1,5 @@
 // The endpoints of docs/api.md that manage Machines, keys, SSH credentials, attachments and limits.
-import type { Client, ClusterNode, Enrollment, Machine, NodeOrder } from "./http";
+import { type Client, type ClusterNode, type Enrollment, type Machine, type NodeOrder, pageBase } from "./http";
 import type { Role } from "./me";
 
 /** How OwlMux logs in to a Machine. What is left out stays as it is, or for a new one is the default. */
@@ -115,7 +115,7 @@ export class Manage {
   constructor(private readonly client: Client) {}
 
   addMachine(machine: NewMachine, intent: Intent): Promise<Enrollment> {
-    return this.change(intent, "POST", "machines", machine);
+    return this.invite(intent, "machines", machine);
   }
 
   changeMachine(id: string, change: { name?: string; max_attachments?: number }, intent: Intent): Promise<Machine> {
@@ -131,11 +131,16 @@ export class Manage {
   }
 
   reenrollMachine(id: string, login: Login, intent: Intent): Promise<Enrollment> {
-    return this.change(intent, "POST", `machines/${id}/reenroll`, login);
+    return this.invite(intent, `machines/${id}/reenroll`, login);
   }
 
   reissueToken(id: string, login: Login, intent: Intent): Promise<Enrollment> {
-    return this.change(intent, "POST", `machines/${id}/token`, login);
+    return this.invite(intent, `machines/${id}/token`, login);
+  }
+
+  /** The server writes the line to paste, and without a public URL only the page knows the address for it. */
+  private invite(intent: Intent, path: string, body: object): Promise<Enrollment> {
+    return this.change(intent, "POST", `${path}?server=${encodeURIComponent(pageBase.href)}`, body);
   }
 
   rebindMachine(id: string, credential: string, intent: Intent): Promise<Withdrawal> {

@@ -105,9 +105,9 @@ export function MachineDetail({ workspace, machine, onEnrollment }: Props) {
         <Empty icon="machine" title="The relay is not connected">
           <p>
             Any sessions there are untouched. {machine.proxy_only ? "ssh can reach them" : "They appear here"} as soon
-            as the relay runs again on that host.
+            as the relay connects again. On that host, this says why it has not:
           </p>
-          <Copyable what="relay command" text="owlmux-relay run" />
+          <Copyable what="relay command" text="owlmux-relay status" />
         </Empty>
       )}
       {presence === "disabled" && (

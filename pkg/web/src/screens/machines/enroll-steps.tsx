@@ -3,7 +3,7 @@ import type { Workspace } from "../../state/workspace";
 import { Copyable } from "../../ui/copyable";
 import { Dialog } from "../../ui/dialog";
 import { Alert } from "../../ui/feedback";
-import { count, shellQuote } from "../../ui/format";
+import { count } from "../../ui/format";
 import { Icon, Spinner } from "../../ui/icons";
 import { describePending } from "./pending";
 import { type Presence, presenceOf } from "./presence";
@@ -30,54 +30,78 @@ export function EnrollSteps({ workspace, enrollment, onClose }: Props) {
   const machine = workspace.machines.value.value?.find(({ id }) => id === enrollment.id);
   const presence = presenceOf(workspace, machine);
   const online = presence === "online";
-  const server = serverURL(workspace);
+  const validity =
+    machine?.state === "verifying" || machine?.enrolled ? "It has been used." : describeExpiry(enrollment.expires_at);
+  const unreachable = LOOPBACK.test(new URL(serverURL(workspace)).hostname) && (
+    <p class="caution">
+      This address works only on the server’s own host. For another, use one that it can reach; the server’s{" "}
+      <code>--listen</code> and <code>--public-url</code> set that.
+    </p>
+  );
 
   return (
     <Dialog title={`Connect ${enrollment.name}`} wide onClose={onClose}>
       {machine?.pending_on && (
         <Alert caution heading="Re-enrollment is pending" message={describePending(machine.pending_on)} />
       )}
-      <ol class="steps">
-        <li>
-          <h3>Run this on the Machine</h3>
-          <Copyable what="command" text={`owlmux-relay enroll --server ${shellQuote(server)} && owlmux-relay run`} />
-          <p>
-            Copy <code>owlmux-relay</code> there first; it is built beside <code>owlmux-server</code>.
-          </p>
-          {LOOPBACK.test(new URL(server).hostname) && (
-            <p class="caution">
-              This address works only on the server’s own host. For another, use one that it can reach; the server’s{" "}
-              <code>--listen</code> and <code>--public-url</code> set that.
-            </p>
-          )}
-        </li>
-        <li>
-          <h3>Paste this token at its prompt</h3>
-          <Copyable what="token" text={enrollment.token} />
-          <p>
-            {machine?.state === "verifying" || machine?.enrolled
-              ? "It has been used."
-              : describeExpiry(enrollment.expires_at)}
-          </p>
-        </li>
-        {enrollment.authorized_key ? (
+      {enrollment.authorized_key ? (
+        <ol class="steps">
           <li>
-            <h3>Authorize the key, then confirm at the prompt</h3>
+            <h3>Paste this on the Machine</h3>
+            <Copyable what="command" text={enrollment.command} />
+            <p>It installs the relay from this server, checks it, and keeps it running. {validity}</p>
+            {unreachable}
+          </li>
+          <li>
+            <h3>Authorize the key, then press Enter there</h3>
             <Copyable what="key line" text={enrollment.authorized_key} />
             <p>
-              Add this line to <code>~{machine?.user}/.ssh/authorized_keys</code>.
+              Add this line to <code>~{machine?.user}/.ssh/authorized_keys</code>. OwlMux never edits that file.
             </p>
+            <details>
+              <summary>Enroll by hand</summary>
+              <div class="stack">
+                <p>
+                  If <code>owlmux-relay</code> is there already, run this instead, and paste the token at its prompt.
+                </p>
+                <Copyable what="manual command" text={enrollment.manual_command} />
+                <Copyable what="token" text={enrollment.token} />
+              </div>
+            </details>
           </li>
-        ) : (
+        </ol>
+      ) : (
+        <ol class="steps">
+          <li>
+            <h3>Install the relay yourself, and run this</h3>
+            <Copyable what="manual command" text={enrollment.manual_command} />
+            <p>
+              Take <code>owlmux-relay</code> from a package or a build that you trust. A proxy-only Machine locks this
+              server out, so it should run nothing that comes from here.
+            </p>
+            {unreachable}
+          </li>
+          <li>
+            <h3>Paste this token at its prompt</h3>
+            <Copyable what="token" text={enrollment.token} />
+            <p>{validity}</p>
+          </li>
           <li>
             <h3>Confirm at the prompt</h3>
             <p>
               It is proxy-only, so there is no key to authorize. If an OwlMux line is in <code>authorized_keys</code>,
               delete it.
             </p>
+            <details>
+              <summary>Use the server’s relay</summary>
+              <div class="stack">
+                <p>If you trust this server today, this one line does it all.</p>
+                <Copyable what="command" text={enrollment.command} />
+              </div>
+            </details>
           </li>
-        )}
-      </ol>
+        </ol>
+      )}
       <div class="actions">
         <p class={online ? "progress done" : "progress"} role="status">
           {online ? <Icon name="check" /> : <Spinner />}
