@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -55,12 +54,17 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *k
 	if errors.Is(err, catalog.ErrWrongSecret) {
 		orFile := ""
 		if dir != nil {
-			orFile = ", or unset that and restore " + filepath.Join(config.DataDir, secretFile)
+			orFile = ", or unset that and restore " + SecretPath(config.DataDir)
 		}
 		err = fmt.Errorf("%w; put the original in OWLMUX_SECRET%s. Nothing was changed", err, orFile)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if dir != nil {
+		if err := noteDatabase(config); err != nil {
+			return nil, err
+		}
 	}
 	if db.ledger, err = ownership.NewPostgres(ctx, pool); err != nil {
 		return nil, err

@@ -23,6 +23,8 @@ const (
 	secretFile  = "secret"
 	// nextSecretFile is there only while the secret is being rotated.
 	nextSecretFile = "secret.new"
+	// unusedFile is there while the directory keeps a private database, and is served with another.
+	unusedFile = "postgres.unused"
 )
 
 const minSecret = 32
@@ -44,12 +46,24 @@ func openDataDir(ctx context.Context, config Config) (*embedded.Dir, error) {
 	return dir, nil
 }
 
-// requireDatabase keeps a command from creating one where a path was mistyped.
+// requireDatabase keeps a command from creating one where a path was mistyped, or taking the wrong one where a flag was forgotten.
 func requireDatabase(config Config) error {
 	if config.DatabaseURL == "" && !embedded.HasPostgres(config.DataDir) {
 		return fmt.Errorf("%s holds no database; give --data or --database-url, as for serve", config.DataDir)
 	}
+	if _, err := os.Stat(filepath.Join(config.DataDir, unusedFile)); err == nil && config.DatabaseURL == "" {
+		return fmt.Errorf("%s was last served with --database-url, so its private database is out of date; give that too, or remove %s if you mean the private one",
+			config.DataDir, filepath.Join(config.DataDir, unusedFile))
+	}
 	return nil
+}
+
+// noteDatabase records for [requireDatabase] which one is in use.
+func noteDatabase(config Config) error {
+	if config.DatabaseURL != "" && embedded.HasPostgres(config.DataDir) {
+		return writeFile(config.DataDir, unusedFile, "The server last ran with --database-url.")
+	}
+	return os.RemoveAll(filepath.Join(config.DataDir, unusedFile))
 }
 
 // ReadFile returns one of those files as a person may have saved it, without the space around it.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strconv"
 	"strings"
 	"time"
 
@@ -37,9 +36,16 @@ func connect(ctx context.Context, address string, timing ownership.Timing) (*pgx
 	}
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
-	conn.RuntimeParams["default_transaction_isolation"] = "read committed"
 	// A node that freezes inside a transaction must not keep its row locks past its lease.
-	conn.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(min(timing.TTL/2, 5*time.Second).Milliseconds(), 10)
+	// As parameters of the connection, PgBouncer would refuse these, or be told to drop them.
+	settings := fmt.Sprintf(`SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = %d`,
+		min(timing.TTL/2, 5*time.Second).Milliseconds())
+	config.AfterConnect = func(ctx context.Context, fresh *pgx.Conn) error {
+		ctx, cancel := context.WithTimeout(ctx, conn.ConnectTimeout)
+		defer cancel()
+		_, err := fresh.Exec(ctx, settings)
+		return err
+	}
 	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
 	giveUpBrokenConnections(config)
 
@@ -47,9 +53,9 @@ func connect(ctx context.Context, address string, timing ownership.Timing) (*pgx
 	if err != nil {
 		return nil, err
 	}
-	if err := pool.Ping(ctx); err != nil {
+	if err := requireFit(ctx, pool); err != nil {
 		pool.Close()
-		return nil, fmt.Errorf("cannot reach PostgreSQL: %w; start it, or correct --database-url", err)
+		return nil, err
 	}
 	return pool, nil
 }

@@ -28,3 +28,16 @@ func TestSilentConnectionLeavesThePool(t *testing.T) {
 	// Left to itself, pgx would keep the pool's one place for 15 s.
 	rig.Check(t, ping(12*time.Second))
 }
+
+func TestSessionsHaveTheSettingsThatLeasesRelyOn(t *testing.T) {
+	db := rig.NewPostgres(t)
+	rig.Must(db.Pool().Exec(t.Context(), `ALTER DATABASE postgres SET default_transaction_isolation = serializable`))(t)
+	pool := rig.Must(connect(t.Context(), db.URL, ownership.Timing{TTL: 6 * time.Second}))(t)
+	defer pool.Close()
+	// The lease's and the upkeep's connections are made from the same configuration.
+	upkeep := rig.Must(newUpkeepPool(t.Context(), pool))(t)
+	defer upkeep.Close()
+	var settings string
+	rig.Check(t, upkeep.QueryRow(t.Context(), `SELECT current_setting('transaction_isolation') || ', ' || current_setting('idle_in_transaction_session_timeout')`).Scan(&settings))
+	rig.WantEqual(t, "the settings", settings, "read committed, 3s")
+}

@@ -58,7 +58,7 @@ func restorePrivate(ctx context.Context, config Config, from *backup.Backup, fil
 			if err := from.Load(ctx, pool); err != nil {
 				return err
 			}
-			return errors.Join(label(private, migrations.Version), writeFiles(dir, files))
+			return errors.Join(label(private, migrations.Version), noteDatabase(config), writeFiles(dir, files))
 		})
 	})
 }

@@ -83,7 +83,7 @@ func rotateSecret(ctx context.Context, config Config, newSecret string, by audit
 	if unsettled := settleSecretFile(ctx, config.DataDir, pool); err == nil && unsettled != nil {
 		err = fmt.Errorf("the database has the new secret, and `owlmux-server serve` will move it into place: %w", unsettled)
 	}
-	return filepath.Join(config.DataDir, secretFile), err
+	return SecretPath(config.DataDir), err
 }
 
 // openUsedDir is nil for a node that keeps nothing there, and creates nothing.

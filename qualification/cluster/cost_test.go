@@ -41,7 +41,7 @@ func countQueries(node *rig.Server) *queries {
 					counter = new(int)
 				case kind == 0:
 					counter = &q.other
-				case kind == 'E', kind == 'Q' && !strings.HasPrefix(body, "-- ping"):
+				case kind == 'E', kind == 'Q' && !strings.HasPrefix(body, "-- ping") && !strings.HasPrefix(body, "SET "):
 					*counter++
 				}
 			}

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -109,15 +108,8 @@ func TestUpgrade(t *testing.T) {
 // This is the procedure in docs/operations.md.
 func TestRestore(t *testing.T) {
 	p := newPair(t, rig.ShortLease...)
-	run := func(program string, args ...string) {
-		command := exec.Command(program, append(args, "--dbname", p.DB.URL)...)
-		command.Env = rig.Environment()
-		if out, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", program, err, out)
-		}
-	}
-	backup := filepath.Join(rig.TempDir(t), "owlmux.dump")
-	run("pg_dump", "--format", "custom", "--file", backup)
+	backup := filepath.Join(rig.TempDir(t), "owlmux.backup")
+	rig.Run(t, p.Env, "", "owlmux-server", "backup", backup).Succeeds()
 	p.a.AddMachine("later", p.machine.Tmux)
 	p.link.Cut()
 	p.a.WaitOnline("m", 1)
@@ -126,13 +118,22 @@ func TestRestore(t *testing.T) {
 		node.Signal(syscall.SIGTERM)
 		node.Succeeds()
 	}
-	run("pg_restore", "--clean", "--if-exists", "--single-transaction", backup)
+	rig.Run(t, p.Env, "", "owlmux-server", "restore", backup).Fails("holds a Deployment already", "create an empty one")
+	rig.Must(p.DB.Pool().Exec(t.Context(), `DROP SCHEMA public CASCADE; CREATE SCHEMA public`))(t)
+	restored := rig.Run(t, p.Env, "", "owlmux-server", "restore", backup)
+	restored.WaitFor("with it in OWLMUX_API_KEY")
+	restored.WaitFor("with this secret in OWLMUX_SECRET")
 	for _, node := range p.Nodes {
 		node.Start()
 	}
-	// The backup's own lease and claim must run out first.
 	p.b.WaitOnline("m", 1)
 	p.write(p.b).Type(p.pane, "1")
 	rig.WaitReceived(t, p.received, "1")
 	rig.WantEqual(t, "Machines", len(rig.Must(p.b.API.Machines(t.Context()))(t)), 1)
+}
+
+func TestManualsNodeJoins(t *testing.T) {
+	c := rig.NewCluster(t, 0)
+	script := rig.Manual(t, "docs/operations.md", "Running a cluster", "sh", "192.0.2.1:8080", "127.0.0.1:0", "192.0.2.1:8443", "127.0.0.1:0", "owlmux-server", "exec "+rig.BinDir()+"/owlmux-server")
+	rig.Start(t, c.Env, "/bin/sh", "-c", script[0]).Listening()
 }

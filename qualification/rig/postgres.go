@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,6 +59,15 @@ func (p *Postgres) Pool() *pgxpool.Pool {
 	// The server's own URL names a file descriptor, which a restart can change.
 	direct := "postgres://owlmux@/postgres?sslmode=disable&port=5432&host=" + filepath.Join(p.dir.Path(), "postgres")
 	pool := Must(pgxpool.New(context.Background(), direct))(p.t)
+	p.t.Cleanup(pool.Close)
+	return pool
+}
+
+// NewDatabase creates another in the same server, and connects to it directly.
+func (p *Postgres) NewDatabase() *pgxpool.Pool {
+	first, name := p.Pool(), "d"+strings.ToLower(rand.Text())
+	Must(first.Exec(context.Background(), `CREATE DATABASE `+name))(p.t)
+	pool := Must(pgxpool.New(context.Background(), strings.Replace(first.Config().ConnString(), "/postgres?", "/"+name+"?", 1)))(p.t)
 	p.t.Cleanup(pool.Close)
 	return pool
 }

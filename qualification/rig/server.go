@@ -50,6 +50,14 @@ func NewLocalServerIn(t testing.TB, data string, tmux *Tmux, args ...string) (*S
 	return s, Must(s.API.Machines(context.Background()))(t)[0].Name
 }
 
+// NewServerIn is [NewServer] in a given data directory, with more in its environment.
+func NewServerIn(t testing.TB, data string, env ...string) *Server {
+	return newServer(t, data, env, nil)
+}
+
+// SetEnv changes the environment of the next start.
+func (s *Server) SetEnv(env ...string) { s.env = slices.Concat(s.env, env) }
+
 func newServer(t testing.TB, data string, env, args []string) *Server {
 	s := &Server{t: t, env: env, args: args, Data: data, URL: "http://127.0.0.1:0"}
 	s.Start()

@@ -29,7 +29,8 @@ func TestRotatingAStoredSecretLosesNothing(t *testing.T) {
 	s.CLI("", "secret", "rotate").Fails("every node must be stopped")
 	s.CLI("", "secret", "rotate", "--data", filepath.Join(s.Data, "typo")).Fails("holds no database")
 	s.Interrupt()
-	output := s.CLI("", "secret", "rotate", "--reason", "yearly").Succeeds()
+	manual := rig.Manual(t, "docs/operations.md", "Rotating the secret", "sh", "/var/lib/owlmux", s.Data)
+	output := rig.Script(t, []string{"OWLMUX_REASON=yearly"}, "", manual[0]).Succeeds()
 	rotated := read()
 	rig.WantEqual(t, "it is new, and not shown", rotated != old && !strings.Contains(output, strings.TrimSpace(rotated)), true)
 
@@ -71,6 +72,11 @@ func TestRotatingAClustersSecret(t *testing.T) {
 	rotate("OWLMUX_NEW_SECRET="+next, "OWLMUX_SECRET="+strings.Repeat("w", 32)).Fails("not the one")
 	rotate("OWLMUX_NEW_SECRET= " + next + "\r\n").Succeeds()
 	rotate("OWLMUX_NEW_SECRET=" + next).WaitFor("has the new secret already")
+
+	dir := rig.TempDir(t)
+	manual := rig.Manual(t, "docs/operations.md", "Rotating the secret", "sh", "/var/lib/owlmux", dir, "new-secret", dir+"/new-secret")
+	rig.Script(t, with("OWLMUX_SECRET="+next), "", manual[1]).Succeeds()
+	next = string(rig.Must(os.ReadFile(dir + "/new-secret"))(t))
 
 	serve := []string{"serve", "--listen", "127.0.0.1:0"}
 	rig.Run(t, c.Env, "", "owlmux-server", serve...).Fails("last rotated to")
