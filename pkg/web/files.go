@@ -33,8 +33,7 @@ func bundleUnder(base string) fileSet {
 			all[strings.TrimPrefix(name, "dist/")] = sync.OnceValue(func() file {
 				plain, _ := bundle.ReadFile(name)
 				if name == "dist/index.html" && base != "" {
-					script := `<script type="module" async src="` + html.EscapeString(base) + `/slash.js"></script>`
-					plain = bytes.Replace(plain, []byte("</head>"), []byte(script+"</head>"), 1)
+					plain = pageUnder(html.EscapeString(base), plain)
 				}
 				var gzipped bytes.Buffer
 				w := gzip.NewWriter(&gzipped)
@@ -46,4 +45,13 @@ func bundleUnder(base string) fileSet {
 		return nil
 	})
 	return all
+}
+
+// pageUnder adds the script that mends a missing last slash. Until that has run,
+// a relative URL leads to the site's root, which may have a manifest of its own.
+func pageUnder(base string, page []byte) []byte {
+	return []byte(strings.NewReplacer(
+		`href="manifest.json"`, `href="`+base+`/manifest.json"`,
+		"</head>", `<script type="module" async src="`+base+`/slash.js"></script></head>`,
+	).Replace(string(page)))
 }
