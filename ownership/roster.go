@@ -101,3 +101,15 @@ func Interrupted(ctx context.Context, pool *pgxpool.Pool, settings Settings) (in
 	}
 	return interrupted, err
 }
+
+// Leases returns the incarnation of each node that holds a lease.
+func (p *Postgres) Leases(ctx context.Context) (map[uuid.UUID]uuid.UUID, error) {
+	rows, _ := p.pool.Query(ctx, `SELECT node_id, id FROM incarnations WHERE expires_at > now() ORDER BY expires_at`)
+	var node, incarnation uuid.UUID
+	leases := map[uuid.UUID]uuid.UUID{}
+	_, err := pgx.ForEachRow(rows, []any{&node, &incarnation}, func() error {
+		leases[node] = incarnation
+		return nil
+	})
+	return leases, err
+}

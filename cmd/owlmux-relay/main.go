@@ -24,6 +24,7 @@ type commands struct {
 	Status  statusCommand   `cmd:"" help:"Say whether the relay is connected, and if not, why."`
 	Service serviceCommands `cmd:"" help:"Install or remove the service that runs the relay."`
 	Join    joinCommand     `cmd:"" help:"Enroll this host and start its service, as the line from Add Machine does."`
+	Doctor  doctorCommand   `cmd:"" help:"Check each link from the server to tmux, and name the fix for a fault."`
 
 	Completion cli.Completion `cmd:"" help:"Print a shell's completion script."`
 }

@@ -16,6 +16,7 @@ type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
 	Serve       serveCommand        `cmd:"" help:"Run a node."`
+	Doctor      doctorCommand       `cmd:"" help:"Check each link from the database to tmux, and name the fix for a fault."`
 	Machines    machinesCommands    `cmd:"" help:"Manage Machines."`
 	Credentials credentialsCommands `cmd:"" help:"Manage the SSH keys that the server logs in with."`
 	Secret      secretCommands      `cmd:"" help:"Rotate the Deployment secret."`

@@ -46,8 +46,8 @@ Examples:
   owlmux-server serve --public-url https://owl.example.com/owl --trusted-proxy 127.0.0.1`
 }
 
-func (c serveCommand) Run(ctx context.Context) (err error) {
-	config := node.Config{
+func (c serveCommand) config() (config node.Config, err error) {
+	config = node.Config{
 		Name: strings.TrimSpace(c.Node), Listen: strings.TrimSpace(c.Listen), DataDir: c.Data, Local: c.Local,
 		TLS: c.TLS, PlainHTTP: c.PlainHTTP,
 		DatabaseURL: strings.TrimSpace(c.DatabaseURL),
@@ -57,11 +57,19 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	}
 	if c.PublicURL != "" {
 		if config.PublicURL, err = c.ParseURL(c.PublicURL); err != nil {
-			return fmt.Errorf("--public-url: %w", err)
+			return config, fmt.Errorf("--public-url: %w", err)
 		}
 	}
 	if config.TrustedProxies, err = throttle.ParseProxies(c.TrustedProxy...); err != nil {
-		return fmt.Errorf("--trusted-proxy: %w", err)
+		return config, fmt.Errorf("--trusted-proxy: %w", err)
+	}
+	return config, nil
+}
+
+func (c serveCommand) Run(ctx context.Context) error {
+	config, err := c.config()
+	if err != nil {
+		return err
 	}
 
 	// A small node's heap would be collected for every megabyte that it carries. This is never touched, so it

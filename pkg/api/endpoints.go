@@ -45,6 +45,7 @@ func (s *Server) endpoints() map[string]endpoint {
 	return map[string]endpoint{
 		"GET /api/v1/me":                    {access.Introduce, anyProcess, http.StatusOK, maxJSON, me},
 		"GET /api/v1/deployment":            {access.Read, anyProcess, http.StatusOK, maxJSON, s.deployment},
+		"GET /api/v1/doctor":                {access.Administer, anyProcess, http.StatusOK, maxJSON, s.examineNode},
 		"GET /api/v1/nodes":                 {access.Observe, anyNode, http.StatusOK, maxJSON, nodes},
 		"POST /api/v1/nodes/{target}/drain": {access.Administer, anyNode, http.StatusAccepted, maxJSON, order(ownership.Drain)},
 		"POST /api/v1/nodes/{target}/fence": {access.Administer, anyNode, http.StatusAccepted, maxJSON, order(ownership.Fence)},
@@ -65,6 +66,7 @@ func (s *Server) endpoints() map[string]endpoint {
 		"POST /api/v1/credentials/{target}/rotate": {access.Administer, anyLeased, http.StatusOK, maxJSON, rotateCredential},
 		"DELETE /api/v1/credentials/{target}":      {access.Administer, anyLeased, http.StatusNoContent, maxJSON, retireCredential},
 
+		"GET /api/v1/machines/{target}/doctor":     {access.Read, owner, http.StatusOK, maxJSON, examineMachine},
 		"GET /api/v1/machines/{target}/overview":   {access.Read, owner, http.StatusOK, maxJSON, overview},
 		"GET /api/v1/machines/{target}/sessions":   {access.Read, owner, http.StatusOK, maxJSON, sessions},
 		"POST /api/v1/machines/{target}/sessions":  {access.Write, owner, http.StatusCreated, maxJSON, s.newSession},

@@ -20,6 +20,7 @@ import (
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/audit"
+	"github.com/owlmux/owlmux/pkg/doctor"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/handout"
 	"github.com/owlmux/owlmux/pkg/problem"
@@ -40,6 +41,8 @@ type Server struct {
 	// Fleet is the check of the lease at every acceptance. It returns the latest
 	// incarnation's fleet, and an error too if that is fenced.
 	Fleet func() (*fleet.Fleet, error)
+	// Examine checks the disk, the database and its clock.
+	Examine func(context.Context) doctor.Report
 	// Started reports whether start-up has finished.
 	Started func() bool
 	Page    http.Handler

@@ -19,6 +19,8 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+const lockFile = "lock"
+
 // ErrInUse says that another process has a data directory's lock.
 var ErrInUse = errors.New("another server is using the data directory")
 
@@ -43,7 +45,7 @@ func OpenDir(path string) (*Dir, error) {
 	if err := makePrivate(path); err != nil {
 		return nil, fmt.Errorf("cannot use %s as the data directory: %w; choose another with --data", path, err)
 	}
-	lock := flock.New(filepath.Join(path, "lock"))
+	lock := flock.New(filepath.Join(path, lockFile))
 	held, err := lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the data directory: %w; choose one on a writable local disk with --data", err)
@@ -68,13 +70,20 @@ func makePrivate(path string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkPrivate(info); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o700)
+}
+
+func checkPrivate(info fs.FileInfo) error {
 	if uid := owner(info).Uid; int(uid) != os.Geteuid() {
 		return fmt.Errorf("it belongs to another account (%s)", accountName(uid))
 	}
 	if info.Mode()&fs.ModeSticky != 0 {
 		return fmt.Errorf("it is shared with other users (mode %v)", info.Mode())
 	}
-	return os.Chmod(path, 0o700)
+	return nil
 }
 
 // WriteFile replaces a file whole, and so that it survives a power cut.

@@ -80,6 +80,18 @@ func (d *Dir) createCluster(ctx context.Context, fill func(draft *cluster) error
 }
 
 func draftCluster(ctx context.Context, path string) (*cluster, error) {
+	draft, err := planCluster(ctx, path)
+	if err == nil {
+		err = discardDraft(ctx, draft.path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return draft, draft.initdb(ctx, draft.path)
+}
+
+// planCluster changes nothing.
+func planCluster(ctx context.Context, path string) (*cluster, error) {
 	if entries, _ := os.ReadDir(path); len(entries) > 0 {
 		return nil, errors.New("it holds files but no PG_VERSION; move it away, and then restore a backup or start afresh")
 	}
@@ -88,13 +100,8 @@ func draftCluster(ctx context.Context, path string) (*cluster, error) {
 		return nil, err
 	}
 	draft := &cluster{path: path + ".new"}
-	if draft.programs, err = preferredPrograms(ctx, account); err != nil {
-		return nil, err
-	}
-	if err := discardDraft(ctx, draft.path); err != nil {
-		return nil, err
-	}
-	return draft, draft.initdb(ctx, draft.path)
+	draft.programs, err = preferredPrograms(ctx, account)
+	return draft, err
 }
 
 func discardDraft(ctx context.Context, draft string) error {

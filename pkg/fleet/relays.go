@@ -152,12 +152,16 @@ func (f *Fleet) own(caller *tunnel.Caller, socket *ownership.Socket, access cata
 	}
 
 	shell := target.NewApart(link.Dial, link.DialBulk, login)
-	host := tmuxhost.New(shell, tmuxhost.Config{MachineID: access.Machine.String(), Binary: access.Tmux, Socket: access.TmuxSocket}, &f.gates)
+	host := tmuxhost.New(shell, tmuxOf(access), &f.gates)
 	o := &owned{access: access, claim: claim, link: link, workspace: workspace.New(claim.Context(), host)}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.owned[access.Machine] = o
 	return o, nil
+}
+
+func tmuxOf(access catalog.Access) tmuxhost.Config {
+	return tmuxhost.Config{MachineID: access.Machine.String(), Binary: access.Tmux, Socket: access.TmuxSocket}
 }
 
 // login is to an enrolled Machine, with its own key or one on trial.

@@ -51,15 +51,8 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *k
 	if err == nil {
 		db.catalog, err = catalog.Open(ctx, pool, keys)
 	}
-	if errors.Is(err, catalog.ErrWrongSecret) {
-		orFile := ""
-		if dir != nil {
-			orFile = ", or unset that and restore " + SecretPath(config.DataDir)
-		}
-		err = fmt.Errorf("%w; put the original in OWLMUX_SECRET%s. Nothing was changed", err, orFile)
-	}
 	if err != nil {
-		return nil, err
+		return nil, explainSecret(err, dir != nil, config.DataDir)
 	}
 	if dir != nil {
 		if err := noteDatabase(config); err != nil {
@@ -75,6 +68,18 @@ func openDatabase(ctx context.Context, config Config, dir *embedded.Dir, keys *k
 	}
 	db.pool, db.closers = pool, append(db.closers, db.upkeep.Close)
 	return db, nil
+}
+
+// explainSecret adds the way forward to [catalog.ErrWrongSecret].
+func explainSecret(err error, usesDir bool, dataDir string) error {
+	if !errors.Is(err, catalog.ErrWrongSecret) {
+		return err
+	}
+	orFile := ""
+	if usesDir {
+		orFile = ", or unset that and restore " + SecretPath(dataDir)
+	}
+	return fmt.Errorf("%w; put the original in OWLMUX_SECRET%s. Nothing was changed", err, orFile)
 }
 
 // connect is [database.open] for those who change something.

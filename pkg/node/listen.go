@@ -97,17 +97,22 @@ func (l *listeners) url() string {
 
 func listen(ctx context.Context, flag, address string) (*ownership.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("%s is in use by another program, perhaps another OwlMux; stop it, or choose another port with %s", address, flag)
-	case errors.Is(err, syscall.EACCES):
-		return nil, fmt.Errorf("this account may not listen on %s; run the packaged service, which may, or allow it with "+
-			"`sudo sysctl net.ipv4.ip_unprivileged_port_start=443`, or choose a port above 1023 with %s", address, flag)
-	case err != nil:
-		return nil, fmt.Errorf("%w; give %s an address of this host and a port, such as 127.0.0.1:8080", err, flag)
+	if err != nil {
+		return nil, explainListen(err, flag, address)
 	}
 	tcp, _ := listener.(*net.TCPListener)
 	return &ownership.Listener{TCPListener: tcp}, nil
+}
+
+func explainListen(err error, flag, address string) error {
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return fmt.Errorf("%s is in use by another program, perhaps another OwlMux; stop it, or choose another port with %s", address, flag)
+	case errors.Is(err, syscall.EACCES):
+		return fmt.Errorf("this account may not listen on %s; run the packaged service, which may, or allow it with "+
+			"`sudo sysctl net.ipv4.ip_unprivileged_port_start=443`, or choose a port above 1023 with %s", address, flag)
+	}
+	return fmt.Errorf("%w; give %s an address of this host and a port, such as 127.0.0.1:8080", err, flag)
 }
 
 func tcpAddress(listener net.Listener) *net.TCPAddr {

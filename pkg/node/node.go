@@ -24,6 +24,7 @@ import (
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/certs"
+	"github.com/owlmux/owlmux/pkg/doctor"
 	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/handout"
@@ -146,6 +147,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	routes := &api.Server{
 		Access: callers, Audit: audit.NewLog(db.pool), PublicURL: config.PublicURL, Fleet: lives.fleet, Started: started.Load, Page: web.Handler(config.basePath()), Log: log,
 		Gate: throttle.NewGate(log), Proxies: config.TrustedProxies, Handout: handout.New(relays, config.TrustedProxies),
+		Examine: func(ctx context.Context) doctor.Report { return config.examine(ctx, db.pool) },
 		// A relay must have left a frozen node by the time that its Machine is free.
 		Silence: config.Timing.TTL,
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -42,7 +43,7 @@ func (e Enroller) Enroll(ctx context.Context) (string, error) {
 	}
 	state.Server, state.SSHD = dialer.Server.String(), dialer.SSHD.String()
 
-	hostKey, err := readHostKey(ctx, dialer.SSHD)
+	hostKey, err := readHostKey(ctx, new(net.Dialer), dialer.SSHD)
 	if err != nil {
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"runtime"
 	"strings"
 	"time"
 
@@ -28,11 +29,25 @@ func parseSSHD(text string) (netip.AddrPort, error) {
 	return address, nil
 }
 
+// GreetSSHD reads sshd's host key for one who is only looking. OpenSSH 9.8 charges each such visit to the
+// address that it came from, so on Linux it comes from another than the relay's, which no number of them can shut out.
+func GreetSSHD(ctx context.Context, address string) (ssh.PublicKey, error) {
+	sshd, err := parseSSHD(address)
+	if err != nil {
+		return nil, err
+	}
+	var dialer net.Dialer
+	if runtime.GOOS == "linux" && sshd.Addr().Is4() {
+		dialer.LocalAddr = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 2)}
+	}
+	return readHostKey(ctx, &dialer, sshd)
+}
+
 // readHostKey asks sshd itself, and hangs up before any login.
-func readHostKey(ctx context.Context, sshd netip.AddrPort) (ssh.PublicKey, error) {
+func readHostKey(ctx context.Context, dialer *net.Dialer, sshd netip.AddrPort) (ssh.PublicKey, error) {
 	ctx, cancel := context.WithTimeout(ctx, sshdTimeout)
 	defer cancel()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", sshd.String())
+	conn, err := dialer.DialContext(ctx, "tcp", sshd.String())
 	if err != nil {
 		return nil, fmt.Errorf("sshd does not answer at %s: %w; start it, or give its address with --sshd", sshd, err)
 	}

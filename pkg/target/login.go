@@ -34,13 +34,7 @@ var (
 func (l Login) Prove(ctx context.Context, dial func() (net.Conn, error)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	dialForNow := func() (net.Conn, error) {
-		conn, err := dial()
-		if err == nil {
-			context.AfterFunc(ctx, func() { _ = conn.Close() })
-		}
-		return conn, err
-	}
+	dialForNow := until(ctx, dial)
 	if l.Key != nil {
 		_, err := New(dialForNow, l).Run(ctx, ":")
 		return err
@@ -49,6 +43,17 @@ func (l Login) Prove(ctx context.Context, dial func() (net.Conn, error)) error {
 		return err
 	}
 	return nil
+}
+
+// until makes connections that end with ctx.
+func until(ctx context.Context, dial func() (net.Conn, error)) func() (net.Conn, error) {
+	return func() (net.Conn, error) {
+		conn, err := dial()
+		if err == nil {
+			context.AfterFunc(ctx, func() { _ = conn.Close() })
+		}
+		return conn, err
+	}
 }
 
 func (l Login) connect(dial func() (net.Conn, error)) (*ssh.Client, error) {

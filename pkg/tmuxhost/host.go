@@ -36,6 +36,7 @@ type Config struct {
 // Host is a tmux server, running or not, for as long as one tunnel lasts.
 type Host struct {
 	shell    *target.Target
+	script   Shell
 	config   Config
 	gates    *Gates
 	commands chan struct{}
@@ -52,7 +53,7 @@ type Host struct {
 // New does not touch the Machine.
 func New(shell *target.Target, config Config, gates *Gates) *Host {
 	return &Host{
-		shell: shell, config: config, gates: gates,
+		shell: shell, script: shell.Run, config: config, gates: gates,
 		commands: make(chan struct{}, maxCommands), controls: map[string]*Control{},
 	}
 }
@@ -134,7 +135,7 @@ func (h *Host) runShell(ctx context.Context, script string) (target.Result, erro
 	select {
 	case h.commands <- struct{}{}:
 		defer func() { <-h.commands }()
-		result, err := h.shell.Run(ctx, script)
+		result, err := h.script(ctx, script)
 		if err != nil && errors.Is(context.Cause(ctx), errSilent) {
 			err = errors.Join(errSilent, err)
 		}

@@ -11,6 +11,7 @@ import (
 type Proxy struct {
 	Addr string
 
+	listener         net.Listener
 	mu               sync.Mutex
 	changed          *sync.Cond
 	network, address string
@@ -29,11 +30,10 @@ type Tap func(isReply bool, bytes []byte)
 // NewProxy forwards to a TCP address or a Unix socket.
 func NewProxy(t testing.TB, network, address string) *Proxy {
 	listener := Must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	p := &Proxy{Addr: listener.Addr().String(), network: network, address: address, conns: map[net.Conn]struct{}{}, dead: map[net.Conn]struct{}{}}
+	p := &Proxy{Addr: listener.Addr().String(), listener: listener, network: network, address: address, conns: map[net.Conn]struct{}{}, dead: map[net.Conn]struct{}{}}
 	p.changed = sync.NewCond(&p.mu)
 	t.Cleanup(func() {
-		_ = listener.Close()
-		p.Cut()
+		p.Close()
 		p.Release()
 	})
 	go func() {
@@ -141,6 +141,12 @@ func (p *Proxy) Replies() (total, held int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.replied, p.held
+}
+
+// Close is Cut, after which connections are refused.
+func (p *Proxy) Close() {
+	_ = p.listener.Close()
+	p.Cut()
 }
 
 // Cut closes every connection.

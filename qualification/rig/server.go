@@ -110,7 +110,7 @@ func (s *Server) Start() {
 		s.URL = "https://" + s.Listening()
 	}
 	if s.Peer != nil {
-		s.Peer.Redirect(peerListening.FindStringSubmatch(s.Output())[1])
+		s.Peer.Redirect(s.PeerListening())
 	}
 	s.API.URL = Must(url.Parse(s.URL))(s.t)
 	if !slices.Contains(s.env, "OWLMUX_API_KEY="+s.API.Key) {
@@ -124,6 +124,9 @@ func (p *Process) Listening() string {
 	p.WaitFor(`"listen":"`)
 	return listening.FindStringSubmatch(p.Output())[1]
 }
+
+// PeerListening is the address behind Peer.
+func (s *Server) PeerListening() string { return peerListening.FindStringSubmatch(s.Output())[1] }
 
 // CLI runs an operator's command, which finds the server through its data directory if it uses one.
 func (s *Server) CLI(stdin string, args ...string) *Process {

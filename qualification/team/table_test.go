@@ -50,6 +50,7 @@ var routeTable = map[string]string{
 	"GET /api/v1/proxy":      "root proxier proxier@m",
 
 	"GET /metrics":                      unscoped,
+	"GET /api/v1/doctor":                administrators,
 	"GET /api/v1/nodes":                 unscoped,
 	"POST /api/v1/nodes/{target}/drain": administrators,
 	"POST /api/v1/nodes/{target}/fence": administrators,
@@ -70,6 +71,7 @@ var routeTable = map[string]string{
 	"POST /api/v1/credentials/{target}/rotate": administrators,
 	"DELETE /api/v1/credentials/{target}":      administrators,
 
+	"GET /api/v1/machines/{target}/doctor":     keyHolders,
 	"GET /api/v1/machines/{target}/overview":   keyHolders,
 	"GET /api/v1/machines/{target}/sessions":   keyHolders,
 	"GET /api/v1/machines/{target}/capture":    keyHolders,
