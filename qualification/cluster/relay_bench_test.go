@@ -1,12 +1,9 @@
 package cluster
 
 import (
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
-	"regexp"
-	"strconv"
 	"testing"
 
 	"github.com/owlmux/owlmux/pkg/transfer"
@@ -25,22 +22,18 @@ func BenchmarkRelay(b *testing.B) {
 		released := rig.TempDir(b)
 		b.Setenv("CGO_ENABLED", "0")
 		rig.Check(b, rig.Build(released, "github.com/owlmux/owlmux/cmd/owlmux-relay"))
-		mebibytes := func(field string) float64 {
-			status := rig.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", m.Relay.PID())))(b)
-			return rig.Must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64))(b) / 1024
-		}
 		for range runs {
 			m.Relay.Kill()
 			m.Relay = rig.Start(b, nil, released+"/owlmux-relay", "run", "--state", m.State)
 			m.Relay.WaitFor("relay connected")
-			f.add("idle, MiB", mebibytes("VmRSS"))
+			f.add("idle, MiB", m.Relay.Mebibytes("VmRSS"))
 			tab := node.Attach("m", "work")
 			tab.TakeOver(0, 0)
 			noise := io.LimitReader(rand.NewChaCha8([32]byte{}), size)
 			rig.WantEqual(b, "the upload's problem", tab.BeginUpload(pane, false, transfer.File{Name: "file", Size: size}).Send(noise).End().Problem, nil)
 			rig.WantEqual(b, "the download's problem", tab.BeginDownload(pane, "file").Receive(io.Discard).Problem, nil)
-			f.add("after 100 MB each way, MiB", mebibytes("VmRSS"))
-			f.add("at its peak, MiB", mebibytes("VmHWM"))
+			f.add("after 100 MB each way, MiB", m.Relay.Mebibytes("VmRSS"))
+			f.add("at its peak, MiB", m.Relay.Mebibytes("VmHWM"))
 			rig.Check(b, os.Remove(tmux.Dir+"/file"))
 		}
 	})

@@ -7,8 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -128,6 +130,12 @@ func Run(t testing.TB, env []string, stdin, program string, args ...string) *Pro
 
 // PID is the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Mebibytes is a field of the process's status, such as VmRSS.
+func (p *Process) Mebibytes(field string) float64 {
+	status := Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID())))(p.t)
+	return Must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64))(p.t) / 1024
+}
 
 // Signal signals the process, if it still runs.
 func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
