@@ -39,6 +39,7 @@ func TestEverythingWorksOverTLS(t *testing.T) {
 	rig.WantEqual(t, "the address that others are given", rig.Must(s.API.Deployment(t.Context()))(t).URL, "")
 
 	m := s.AddMachine("far", tmux)
+	rig.WantEqual(t, "the line to paste names it: "+m.Invitation.Command, strings.Contains(m.Invitation.Command, s.URL), true)
 	m.Env = []string{"SSL_CERT_FILE=" + rig.AuthorityFile(t)}
 	m.Connect()
 	tab := s.Attach("far", "work")

@@ -43,10 +43,12 @@ func (s *Server) setCookie(w http.ResponseWriter, r *http.Request, c withCookie)
 	})
 }
 
+type newDevice struct {
+	Name string `json:"name"`
+}
+
 func (s *Server) addDevice(ctx context.Context, c call) (any, error) {
-	var request struct {
-		Name string `json:"name"`
-	}
+	var request newDevice
 	if err := c.decode(&request); err != nil {
 		return nil, err
 	}

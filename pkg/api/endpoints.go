@@ -7,24 +7,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/fleet"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/pkg/projection"
-	"github.com/owlmux/owlmux/pkg/version"
 	"github.com/owlmux/owlmux/tmuxctl"
 )
-
-// Deployment is what a client learns by signing in.
-type Deployment struct {
-	ID      uuid.UUID `json:"id"`
-	Version string    `json:"version"`
-	URL     string    `json:"url"`
-}
 
 // NewSession asks for a session. Every field may be left out.
 type NewSession struct {
@@ -97,16 +87,6 @@ func (s *Server) endpoints() map[string]endpoint {
 		"GET /api/v1/attachments":             {access.Read, anyNode, http.StatusOK, maxJSON, openAttachments},
 		"DELETE /api/v1/attachments/{target}": {access.Read, anyNode, http.StatusAccepted, maxJSON, dismiss},
 	}
-}
-
-func (s *Server) deployment(ctx context.Context, c call) (any, error) {
-	deployment := Deployment{ID: c.fleet.Catalog.Deployment, Version: version.String()}
-	if s.PublicURL != nil {
-		deployment.URL = s.PublicURL.String()
-	} else if front, ok := ctx.Value(frontKey{}).(func() string); ok {
-		deployment.URL = front()
-	}
-	return deployment, nil
 }
 
 func nodes(ctx context.Context, c call) (any, error) { return c.fleet.Ledger.Nodes(ctx) }

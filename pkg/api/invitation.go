@@ -17,7 +17,7 @@ type inviter func(context.Context, call) (catalog.Invitation, error)
 // only the client knows the scheme and the path by which it reached us.
 func (s *Server) withCommands(obtain inviter) handler {
 	return func(ctx context.Context, c call) (_ any, err error) {
-		server := s.PublicURL
+		server := s.ownURL(ctx)
 		// This comes first, so that its failure cannot lose a token.
 		if server == nil && c.Query.Has("server") {
 			if server, err = tunnel.ParseURL(c.Query.Get("server")); err != nil {

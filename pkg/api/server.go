@@ -1,5 +1,5 @@
 // Package api owns OwlMux's HTTP and WebSocket interface, and its Go client.
-// docs/api.md is its specification. It decodes, authenticates and explains; it
+// openapi.yaml and docs/api.md specify it. It decodes, authenticates and explains; it
 // must not know tmux, SSH or the rules of ownership.
 package api
 
@@ -61,13 +61,6 @@ func ConnContext(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, socketKey{}, conn)
 }
 
-type frontKey struct{}
-
-// ThroughSideDoor marks the context of a listener whose own address is of no use to others. front is the one to give them.
-func ThroughSideDoor(ctx context.Context, front func() string) context.Context {
-	return context.WithValue(ctx, frontKey{}, front)
-}
-
 // Handler returns all the routes.
 func (s *Server) Handler() http.Handler {
 	s.rolls = s.newRolls()
@@ -90,6 +83,7 @@ func (s *Server) routes() map[string]http.Handler {
 		"GET /metrics": s.guarded(access.Observe, func(w http.ResponseWriter, r *http.Request, _ access.Caller, _ access.Target) {
 			metrics.ServeHTTP(w, r)
 		}),
+		"GET /api/v1/openapi.yaml": s.guarded(access.Introduce, describe),
 		anyAPI: s.guarded(access.Introduce, func(w http.ResponseWriter, r *http.Request, _ access.Caller, _ access.Target) {
 			writeProblem(w, problem.New(problem.NotFound, "The API has no %s %.200q. See docs/api.md.", r.Method, r.URL.Path))
 		}),

@@ -86,13 +86,13 @@ func (l *listeners) close() {
 func (l *listeners) plainAddress() string { return dialAddress(cmp.Or(l.local, l.public)).String() }
 
 // url is the public listener's, as far as the node can tell by itself.
-func (l *listeners) url() string {
+func (l *listeners) url() *url.URL {
 	address := dialAddress(l.public)
 	if l.certificate == nil {
-		return "http://" + address.String()
+		return &url.URL{Scheme: "http", Host: address.String()}
 	}
 	host := net.JoinHostPort(certs.Host(l.certificate, address.IP), strconv.Itoa(address.Port))
-	return "https://" + strings.TrimSuffix(host, ":443")
+	return &url.URL{Scheme: "https", Host: strings.TrimSuffix(host, ":443")}
 }
 
 func listen(ctx context.Context, flag, address string) (*ownership.Listener, error) {

@@ -197,7 +197,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 		started.Store(true)
 		log.Info().Str("node", config.Name).Str("listen", ports.public.Addr().String()).Bool("tls", config.TLS.On()).
 			Str("peer_listen", peerListen).Msg("ready")
-		ready(ports.url())
+		ready(ports.url().String())
 	}
 	running.Wait()
 	return context.Cause(ctx)

@@ -43,11 +43,12 @@ var routeTable = map[string]string{
 	"/": public, "GET /health": public, "GET /ready": public, "GET /install.sh": public, "GET /relays/{file}": public,
 	"GET /api/v1/relay/tunnel": relays, "GET /api/v1/relay/enroll": relays,
 
-	"/api/":                  callers,
-	"GET /api/v1/me":         callers,
-	"GET /api/v1/deployment": keyHolders,
-	"GET /api/v1/attach":     watchers,
-	"GET /api/v1/proxy":      "root proxier proxier@m",
+	"/api/":                    callers,
+	"GET /api/v1/me":           callers,
+	"GET /api/v1/openapi.yaml": callers,
+	"GET /api/v1/deployment":   keyHolders,
+	"GET /api/v1/attach":       watchers,
+	"GET /api/v1/proxy":        "root proxier proxier@m",
 
 	"GET /metrics":                      unscoped,
 	"GET /api/v1/doctor":                administrators,
