@@ -27,7 +27,9 @@ func (c connection) ProvideClient() (api.Client, error) {
 	local, _ := node.ReadFile(c.Data, node.AddressFile)
 	address := c.Server
 	if address == "" {
-		if address = local; address == "" {
+		if address = local; address == "" && hasSystemService() {
+			return api.Client{}, fmt.Errorf("found no server in %s; the system's needs sudo, once `sudo systemctl start owlmux-server` has started it, and any other --server or --data", c.Data)
+		} else if address == "" {
 			return api.Client{}, fmt.Errorf("no server has run in %s; start one with `owlmux-server serve`, or give --server or --data", c.Data)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coreos/go-systemd/v22/daemon"
+
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/certs"
 	"github.com/owlmux/owlmux/pkg/logging"
@@ -77,7 +79,10 @@ func (c serveCommand) Run(ctx context.Context) error {
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 
 	ctx = untilSignal(ctx)
-	err = node.Run(ctx, config, c.Logger(), func(address string) { printWelcome(config, address) })
+	err = node.Run(ctx, config, c.Logger(), func(address string) {
+		printWelcome(config, address)
+		_, _ = daemon.SdNotify(false, daemon.SdNotifyReady) // `systemctl start` waits for this
+	})
 	if ctx.Err() != nil {
 		return nil // asked to stop
 	}
