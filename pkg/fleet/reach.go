@@ -21,9 +21,13 @@ import (
 // byNode is a node on its own account, which may do nothing that a caller may.
 var byNode access.Caller
 
-var hopsOpened = promauto.NewCounterVec(prometheus.CounterOpts{
-	Name: "owlmux_hops_total", Help: "Hops that this node tried to open to a Machine's owner.",
-}, []string{"result"})
+var (
+	hops = promauto.NewCounterVec(prometheus.CounterOpts{
+		Name: "owlmux_hops_total", Help: "Hops that this node tried to open to a Machine's owner.",
+	}, []string{"result"})
+	// Each is there from the start, or Prometheus would miss its first rise.
+	hopsOpened, hopsRefused, hopsUnreachable = hops.WithLabelValues("open"), hops.WithLabelValues("refused"), hops.WithLabelValues("unreachable")
+)
 
 var errChangingHands = problem.New(problem.TemporarilyUnavailable,
 	"The Machine is reconnecting, or moving to another node, so nothing was done. Its sessions are not affected. Try again in a moment.").After(soon)
@@ -104,17 +108,17 @@ func (f *Fleet) hopTo(ctx context.Context, machine catalog.Machine, caller acces
 	// The socket leads toward a Machine, so it is under our lease too.
 	conn, err := f.dial(ctx, machine.PeerAddress, pass, f.Incarnation.Adopt)
 	if err == nil {
-		hopsOpened.WithLabelValues("open").Inc()
+		hopsOpened.Inc()
 		return Way{Machine: machine.ID, Hop: conn, Owner: machine.Owner}, nil
 	}
 	if problem.Is(err, problem.TemporarilyUnavailable) {
-		hopsOpened.WithLabelValues("refused").Inc()
+		hopsRefused.Inc()
 		return Way{}, err
 	}
 	if fenced := f.Incarnation.Check(); fenced != nil {
 		return Way{}, fenced
 	}
-	hopsOpened.WithLabelValues("unreachable").Inc()
+	hopsUnreachable.Inc()
 	log := f.Log.Sample(hopFailures)
 	log.Warn().Err(err).Str("node", machine.Owner).Str("address", machine.PeerAddress).Msg("hop failed")
 	left := max(time.Until(ends), soon)

@@ -56,9 +56,9 @@ func (s *Session) meter(p *pane, all, drawn int, now time.Time) {
 
 	switch waiting := !l.probed.IsZero(); {
 	case !f.drawn.AllowN(now, drawn), !f.all.AllowN(now, all):
-		s.startSkipping(p, "rate")
+		s.startSkipping(p, skipsByRate)
 	case waiting && l.isLate(l.probed, now) && f.sinceProbe > probeAfter:
-		s.startSkipping(p, "delay")
+		s.startSkipping(p, skipsByDelay)
 	case !waiting && l.sinceProbe > probeAfter:
 		l.probes, l.probed, l.sinceProbe = l.probes+1, now, 0
 		s.spawn(s.probe)

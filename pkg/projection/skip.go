@@ -29,8 +29,10 @@ var skips = promauto.NewCounterVec(prometheus.CounterOpts{
 	Name: "owlmux_pane_skips_total", Help: "Times that a flooding pane was paused, by what gave it away.",
 }, []string{"trigger"})
 
-func (s *Session) startSkipping(p *pane, trigger string) {
-	skips.WithLabelValues(trigger).Inc()
+var skipsByRate, skipsByDelay = skips.WithLabelValues("rate"), skips.WithLabelValues("delay")
+
+func (s *Session) startSkipping(p *pane, trigger prometheus.Counter) {
+	trigger.Inc()
 	f := &p.flow
 	f.needed = choose(time.Since(f.resumed) < relapse, min(2*f.needed, mostCalm), leastCalm)
 	p.paused = true
