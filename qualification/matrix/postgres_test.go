@@ -1,3 +1,5 @@
+//go:build !systemonly
+
 package matrix
 
 import (
