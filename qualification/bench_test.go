@@ -2,8 +2,12 @@ package qualification
 
 import (
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/owlmux/owlmux/qualification/rig"
 )
@@ -32,18 +36,11 @@ func BenchmarkTab(b *testing.B) {
 		rig.Measure(b, "first screen of an open session, "+name+" history", nil, open)
 	}
 
-	pane := tmux.NewSession("echo", "stty raw -echo; echo ready; exec cat")
-	tmux.WaitFor(pane, "ready")
-	tab := s.Attach(machine, "echo")
-	tab.TakeOver(200, 50)
-	var seen int
-	rig.Measure(b, "echo", func() { tab.Look(func(v *rig.View) { seen = v.Bytes }) }, func() {
-		tab.Type(pane, "x")
-		tab.Wait("the key is echoed", func(v *rig.View) bool { return v.Bytes > seen })
-	})
+	measureEcho(b, s, machine, tmux)
 
+	var seen int
 	pane, received := tmux.NewRecorder("paste", "")
-	tab = s.Attach(machine, "paste")
+	tab := s.Attach(machine, "paste")
 	tab.TakeOver(0, 0)
 	for _, size := range []int{400 << 10, 4000 << 10} {
 		text := strings.Repeat("fifteen letters\n", size/16)
@@ -52,4 +49,44 @@ func BenchmarkTab(b *testing.B) {
 			rig.Eventually(b, "it has arrived", func() bool { return len(received()) == seen+size })
 		})
 	}
+}
+
+// BenchmarkTLS has both a tab and its Machine's relay on plain HTTP, and then on TLS.
+func BenchmarkTLS(b *testing.B) {
+	const size = 100e6
+	for _, scheme := range []string{"http", "https"} {
+		rig.Once(b, scheme, func(b *testing.B) {
+			var flags []string
+			if scheme == "https" {
+				flags = rig.NewCertificate(b, time.Hour, "127.0.0.1").Flags()
+			}
+			s, tmux := rig.NewServer(b, flags...), rig.NewTmux(b)
+			m := s.AddMachine("m", tmux)
+			m.Env = []string{"SSL_CERT_FILE=" + rig.AuthorityFile(b)}
+			m.Connect()
+			pane, tab := measureEcho(b, s, "m", tmux)
+
+			content, path := noiseText(size), filepath.Join(rig.TempDir(b), "file")
+			rig.Check(b, os.WriteFile(path, []byte(content), 0o600))
+			rig.Measure(b, "download of 100 MB", nil, func() {
+				rig.WantEqual(b, "the problem", tab.BeginDownload(pane, path).Receive(io.Discard).Problem, nil)
+			})
+			rig.Measure(b, "upload of 100 MB", func() { _ = os.Remove(filepath.Join(tmux.Dir, "file")) }, func() {
+				rig.WantEqual(b, "the problem", tab.Upload(pane, "file", content).Problem, nil)
+			})
+		})
+	}
+}
+
+func measureEcho(b *testing.B, s *rig.Server, machine string, tmux *rig.Tmux) (pane string, tab *rig.Tab) {
+	pane = tmux.NewSession("echo", "stty raw -echo; echo ready; exec cat")
+	tmux.WaitFor(pane, "ready")
+	tab = s.Attach(machine, "echo")
+	tab.TakeOver(200, 50)
+	var seen int
+	rig.Measure(b, "echo", func() { tab.Look(func(v *rig.View) { seen = v.Bytes }) }, func() {
+		tab.Type(pane, "x")
+		tab.Wait("the key is echoed", func(v *rig.View) bool { return v.Bytes > seen })
+	})
+	return pane, tab
 }

@@ -83,20 +83,20 @@ func TestBadEnrollments(t *testing.T) {
 	rig.Check(t, m.SSHD.Authorize(m.Invitation.AuthorizedKey))
 	m.Enroll(token).Fails("already been used", "machines reenroll")
 
-	token = string(rig.Must(s.API.Reenroll(t.Context(), "m"))(t).Token)
+	token = string(rig.Must(s.API.Reenroll(t.Context(), "m", catalog.Login{}))(t).Token)
 	rig.Must(db.Pool().Exec(t.Context(), `UPDATE machines SET token_expires_at = now() WHERE name = 'm'`))(t)
 	m.Enroll(token).Fails("has expired", "15 minutes")
 
 	// A stray blank line accepts no host key.
-	token = string(rig.Must(s.API.Reenroll(t.Context(), "m"))(t).Token)
+	token = string(rig.Must(s.API.Reenroll(t.Context(), "m", catalog.Login{}))(t).Token)
 	rig.Run(t, nil, token+"\n\n", "owlmux-relay", m.EnrollArgs()...).Fails("nobody is there to confirm")
 	s.CLI("", "sessions", "list", "m").Fails("has not finished enrolling", "re-enroll")
 
 	// A newer token voids an enrollment that is waiting for its confirmation.
 	overtaken := rig.Start(t, nil, "owlmux-relay", m.EnrollArgs()...)
-	fmt.Fprintln(overtaken.Stdin, rig.Must(s.API.Reenroll(t.Context(), "m"))(t).Token)
+	fmt.Fprintln(overtaken.Stdin, rig.Must(s.API.Reenroll(t.Context(), "m", catalog.Login{}))(t).Token)
 	overtaken.WaitFor("Press Enter")
-	token = string(rig.Must(s.API.Reenroll(t.Context(), "m"))(t).Token)
+	token = string(rig.Must(s.API.Reenroll(t.Context(), "m", catalog.Login{}))(t).Token)
 	fmt.Fprint(overtaken.Stdin, "yes\nno\n")
 	overtaken.Fails("re-enrolled or removed meanwhile")
 
@@ -127,7 +127,7 @@ func TestChangedHostKeyIsRefusedUntilReenrollment(t *testing.T) {
 	s.CLI("", "sessions", "list", "m").Fails("host_key_changed", "re-enroll")
 
 	oldRelay := m.Relay
-	m.Invitation = rig.Must(s.API.Reenroll(t.Context(), "m"))(t)
+	m.Invitation = rig.Must(s.API.Reenroll(t.Context(), "m", catalog.Login{}))(t)
 	m.Connect()
 	oldRelay.WaitFor("does not accept this relay's key")
 	s.Attach("m", "work")

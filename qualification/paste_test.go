@@ -84,7 +84,7 @@ func TestPastedLine(t *testing.T) {
 	// Re-enrollment, with flags that pass through. The earlier relays still run.
 	for _, shell := range []string{"dash", "zsh -f", "fish --no-config"} {
 		epoch := s.Machine("m").Epoch
-		command := rig.Must(s.API.Reenroll(t.Context(), "m"))(t).Command
+		command := rig.Must(s.API.Reenroll(t.Context(), "m", catalog.Login{}))(t).Command
 		term := rig.NewTerminal(t, env, shell)
 		term.Enter(command + " --confirm-ready --expected-host-key-sha256 " + ssh.FingerprintSHA256(m.SSHD.HostKey()))
 		term.WaitFor("relay connected")

@@ -41,6 +41,7 @@ func TestEverythingWorksOverTLS(t *testing.T) {
 	m := s.AddMachine("far", tmux)
 	rig.WantEqual(t, "the line to paste names it: "+m.Invitation.Command, strings.Contains(m.Invitation.Command, s.URL), true)
 	m.Env = []string{"SSL_CERT_FILE=" + rig.AuthorityFile(t)}
+	m.Enroll(string(m.Invitation.Token), "--server", "http://"+s.API.URL.Host).Fails("try " + s.URL)
 	m.Connect()
 	tab := s.Attach("far", "work")
 	tab.TakeOver(0, 0)
@@ -51,8 +52,10 @@ func TestEverythingWorksOverTLS(t *testing.T) {
 		return rig.Run(t, append(env, "OWLMUX_API_KEY="+s.API.Key), "", "owlmux-server", "whoami", "--server", url)
 	}
 	whoami(s.URL, m.Env...).Succeeds()
-	whoami(s.URL).Fails("unknown authority", "SSL_CERT_FILE")
+	whoami(s.URL).Fails("unknown CA", "SSL_CERT_FILE")
 	whoami("http://" + s.API.URL.Host).Fails("try " + s.URL)
+	plain := rig.Run(t, []string{"OWLMUX_API_KEY=" + s.API.Key}, "", "owlmux-server", "keys", "revoke", "ann", "--server", "https://"+s.Locally().API.URL.Host)
+	plain.Fails("does not speak TLS")
 	status, text := get(t, "http://"+s.API.URL.Host, "")
 	rig.WantEqual(t, "plain HTTP is told", status == http.StatusBadRequest && strings.Contains(text, "HTTPS server"), true)
 

@@ -91,7 +91,7 @@ func (machinesReenroll) Help() string {
 }
 
 func (c machinesReenroll) Run(ctx context.Context, client api.Client) error {
-	return c.run(ctx, client, client.ReenrollWith)
+	return c.run(ctx, client, client.Reenroll)
 }
 
 type machinesToken struct{ reinvitation }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -12,18 +13,14 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 
-	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/access"
-	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
-	"github.com/owlmux/owlmux/pkg/tmuxhost"
-	"github.com/owlmux/owlmux/pkg/workspace"
+	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
 // Client calls a Deployment's API. The server's refusals are [*problem.Problem].
@@ -43,69 +40,6 @@ type Client struct {
 var httpClient = &http.Client{
 	Timeout:       requestTimeout + 15*time.Second,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
-// Deployment describes the server.
-func (c Client) Deployment(ctx context.Context) (Deployment, error) {
-	return request[Deployment](ctx, c, http.MethodGet, "deployment", nil)
-}
-
-// Nodes lists the nodes.
-func (c Client) Nodes(ctx context.Context) ([]ownership.Node, error) {
-	return request[[]ownership.Node](ctx, c, http.MethodGet, "nodes", nil)
-}
-
-// Drain orders a node to hand over its Machines. It does not wait for that.
-func (c Client) Drain(ctx context.Context, node string) (ownership.Node, error) {
-	return request[ownership.Node](ctx, c, http.MethodPost, "nodes/"+url.PathEscape(node)+"/drain", nil)
-}
-
-// Fence makes the database refuse a node any further renewal. It does not wait for its lease to end.
-func (c Client) Fence(ctx context.Context, node string) (ownership.Node, error) {
-	return request[ownership.Node](ctx, c, http.MethodPost, "nodes/"+url.PathEscape(node)+"/fence", nil)
-}
-
-// Machines lists the Machines.
-func (c Client) Machines(ctx context.Context) ([]catalog.Machine, error) {
-	return request[[]catalog.Machine](ctx, c, http.MethodGet, "machines", nil)
-}
-
-// AddMachine creates a pending Machine.
-func (c Client) AddMachine(ctx context.Context, spec catalog.Spec) (catalog.Invitation, error) {
-	return c.invitation(ctx, "machines", spec)
-}
-
-// Reenroll locks out a Machine's relay and issues a new token.
-func (c Client) Reenroll(ctx context.Context, machine string) (catalog.Invitation, error) {
-	return c.invitation(ctx, machinePath(machine)+"/reenroll", nil)
-}
-
-// RemoveMachine forgets a Machine.
-func (c Client) RemoveMachine(ctx context.Context, machine string) (Removal, error) {
-	return request[Removal](ctx, c, http.MethodDelete, machinePath(machine), nil)
-}
-
-// Sessions lists a Machine's sessions.
-func (c Client) Sessions(ctx context.Context, machine string) ([]tmuxhost.Session, error) {
-	return request[[]tmuxhost.Session](ctx, c, http.MethodGet, machinePath(machine)+"/sessions", nil)
-}
-
-// NewSession creates a session.
-func (c Client) NewSession(ctx context.Context, machine string, session NewSession) (tmuxhost.Session, error) {
-	return request[tmuxhost.Session](ctx, c, http.MethodPost, machinePath(machine)+"/sessions", session)
-}
-
-// Capture returns a pane's text.
-func (c Client) Capture(ctx context.Context, machine, target string, history int) (workspace.Capture, error) {
-	query := url.Values{"target": {target}, "history": {strconv.Itoa(history)}}
-	return c.capture(ctx, machinePath(machine)+"/capture?"+query.Encode())
-}
-
-// Send types keys into a pane.
-func (c Client) Send(ctx context.Context, machine, target string, keys []byte, takeOver bool) error {
-	query := url.Values{"target": {target}, "take_over": {strconv.FormatBool(takeOver)}}
-	_, err := request[struct{}](ctx, c, http.MethodPost, machinePath(machine)+"/send?"+query.Encode(), keys)
-	return err
 }
 
 func machinePath(machine string) string { return pathOf("machines", machine) }
@@ -191,24 +125,26 @@ func attempt[T any](ctx context.Context, c Client, method, path string, body any
 	case response.StatusCode >= http.StatusInternalServerError:
 		return reply, c.explain(method, errors.New(response.Status))
 	}
-	if response.StatusCode == http.StatusBadRequest && c.URL.Scheme == "http" {
-		// So do both a node and nginx on a port for TLS.
-		return reply, fmt.Errorf("%s answered %q; it may speak only HTTPS, so try https%s", c.URL, response.Status, strings.TrimPrefix(c.URL.String(), "http"))
-	}
-	return reply, fmt.Errorf("%s answered %q, not as OwlMux does; give the Deployment's exact URL with --server", c.URL, response.Status)
+	return reply, cmp.Or(tunnel.WantsTLS(c.URL, response),
+		fmt.Errorf("%s answered %q, not as OwlMux does; give the Deployment's exact URL with --server", c.URL, response.Status))
 }
 
 func (c Client) explain(method string, err error) error {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	if op, ok := errors.AsType[*net.OpError](err); method == http.MethodGet || untrusted || ok && op.Op == "dial" {
+	if op, ok := errors.AsType[*net.OpError](err); method == http.MethodGet || failedHandshake(err) || ok && op.Op == "dial" {
 		return c.cannotReach(err)
 	}
 	return problem.New(problem.OperationAmbiguous, "%s did not answer (%v), so this may or may not have been done. Look before you repeat it.", c.URL, err)
 }
 
 func (c Client) cannotReach(err error) error {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return fmt.Errorf("cannot trust %s: %w; correct its certificate or --server, or name a private CA's root in SSL_CERT_FILE", c.URL, err)
+	if failedHandshake(err) {
+		return tunnel.ExplainDial(c.URL, err)
 	}
 	return fmt.Errorf("cannot reach %s: %w; start the server, or give its address with --server", c.URL, err)
+}
+
+// failedHandshake is for those errors of TLS that prove that no request was sent.
+func failedHandshake(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
@@ -27,7 +28,7 @@ func TestChangeWithoutAWholeAnswerIsAmbiguousAndSentOnce(t *testing.T) {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { requests.Add(1); answer(w, r) }))
 			defer server.Close()
 			client := api.Client{URL: rig.Must(url.Parse(server.URL))(t), RetryFor: time.Minute}
-			_, err := client.Reenroll(t.Context(), "m")
+			_, err := client.Reenroll(t.Context(), "m", catalog.Login{})
 			rig.WantProblem(t, err, problem.OperationAmbiguous)
 			_, err = client.Drain(t.Context(), "")
 			rig.WantProblem(t, err, problem.Invalid)

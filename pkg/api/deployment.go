@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/http"
 	"net/url"
 
 	"github.com/google/uuid"
@@ -37,4 +38,9 @@ func (s *Server) ownURL(ctx context.Context) *url.URL {
 		return front()
 	}
 	return s.PublicURL
+}
+
+// Deployment describes the server.
+func (c Client) Deployment(ctx context.Context) (Deployment, error) {
+	return request[Deployment](ctx, c, http.MethodGet, "deployment", nil)
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/owlmux/owlmux/pkg/access"
 )
 
@@ -72,12 +70,6 @@ func (s *Server) signOut(ctx context.Context, c call) (any, error) {
 		reply = withCookie{reply: reply}
 	}
 	return reply, err
-}
-
-// targetID is nobody's if the path has no id.
-func (c call) targetID() uuid.UUID {
-	id, _ := uuid.Parse(strings.TrimSpace(c.Target))
-	return id
 }
 
 // Devices lists the caller's remembered devices, or all for an admin of all Machines.

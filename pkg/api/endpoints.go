@@ -1,35 +1,13 @@
 package api
 
 import (
-	"cmp"
-	"context"
 	"net/http"
-	"strconv"
-	"strings"
 
 	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/fleet"
-	"github.com/owlmux/owlmux/pkg/problem"
-	"github.com/owlmux/owlmux/pkg/projection"
-	"github.com/owlmux/owlmux/tmuxctl"
 )
-
-// NewSession asks for a session. Every field may be left out.
-type NewSession struct {
-	Name string `json:"name"`
-	Cols int    `json:"cols"`
-	Rows int    `json:"rows"`
-	// Dir and Command are as in [tmuxctl.Program].
-	Dir     string   `json:"dir,omitempty"`
-	Command []string `json:"command,omitempty"`
-}
-
-// Removal says, if it is not empty, that a node has yet to confirm that access was taken back.
-type Removal struct {
-	PendingOn string `json:"pending_on"`
-}
 
 func (s *Server) endpoints() map[string]endpoint {
 	return map[string]endpoint{
@@ -87,42 +65,4 @@ func (s *Server) endpoints() map[string]endpoint {
 		"GET /api/v1/attachments":             {access.Read, anyNode, http.StatusOK, maxJSON, openAttachments},
 		"DELETE /api/v1/attachments/{target}": {access.Read, anyNode, http.StatusAccepted, maxJSON, dismiss},
 	}
-}
-
-func nodes(ctx context.Context, c call) (any, error) { return c.fleet.Ledger.Nodes(ctx) }
-
-func order(orders ownership.Orders) handler {
-	return func(ctx context.Context, c call) (any, error) { return c.fleet.Order(ctx, c.by(), c.Target, orders) }
-}
-
-func sessions(ctx context.Context, c call) (any, error) { return c.machine.Sessions(ctx) }
-
-func (s *Server) newSession(ctx context.Context, c call) (session any, err error) {
-	var request NewSession
-	if err := c.decode(&request); err != nil {
-		return nil, err
-	}
-	size := projection.Size{Cols: request.Cols, Rows: request.Rows}
-	err = s.attempt(ctx, c, "session.create", request.Name, nil, func() (err error) {
-		session, err = c.machine.NewSession(ctx, request.Name, size, tmuxctl.Program{Dir: strings.TrimSpace(request.Dir), Command: request.Command})
-		return err
-	})
-	return session, err
-}
-
-func capture(ctx context.Context, c call) (any, error) {
-	history, err := strconv.Atoi(cmp.Or(c.Query.Get("history"), "0"))
-	if err != nil {
-		return nil, problem.New(problem.Invalid, "history must be a number of rows.")
-	}
-	return c.inFormat(c.machine.Capture(ctx, c.Query.Get("target"), history))
-}
-
-func (s *Server) send(ctx context.Context, c call) (any, error) {
-	takeOver, err := strconv.ParseBool(cmp.Or(c.Query.Get("take_over"), "false"))
-	if err != nil {
-		return nil, problem.New(problem.Invalid, "take_over must be true or false.")
-	}
-	target, detail := c.Query.Get("target"), map[string]any{"bytes_in": len(c.Body), "take_over": takeOver}
-	return nil, s.attempt(ctx, c, "pane.send", target, detail, func() error { return c.machine.Send(ctx, target, c.Body, takeOver) })
 }

@@ -25,21 +25,6 @@ func history(ctx context.Context, c call) (any, error) {
 	return c.machine.History(ctx, session, pane, tmuxctl.Span{Rows: rows, Skip: skip})
 }
 
-func transcript(ctx context.Context, c call) (any, error) {
-	return c.inFormat(c.machine.Transcript(ctx, c.Query.Get("target")))
-}
-
-// inFormat can leave out the JSON, which for a long capture takes longer than tmux does.
-func (c call) inFormat(capture workspace.Capture, err error) (any, error) {
-	switch format := c.Query.Get("format"); {
-	case format == "text":
-		return plainText(capture.Text), err
-	case err == nil && format != "" && format != "json":
-		err = problem.New(problem.Invalid, "format must be json or text.")
-	}
-	return capture, err
-}
-
 // History returns a span of a pane as styled lines.
 func (c Client) History(ctx context.Context, machine string, session tmuxhost.Identity, pane string, span tmuxctl.Span) (workspace.History, error) {
 	query := url.Values{
@@ -47,17 +32,4 @@ func (c Client) History(ctx context.Context, machine string, session tmuxhost.Id
 		"rows": {strconv.Itoa(span.Rows)}, "skip": {strconv.Itoa(span.Skip)},
 	}
 	return request[workspace.History](ctx, c, http.MethodGet, machinePath(machine)+"/history?"+query.Encode(), nil)
-}
-
-// Transcript returns all of a pane as plain text, with wrapped lines joined.
-func (c Client) Transcript(ctx context.Context, machine, target string) (workspace.Capture, error) {
-	return c.capture(ctx, machinePath(machine)+"/transcript?target="+url.QueryEscape(target))
-}
-
-func (c Client) capture(ctx context.Context, path string) (workspace.Capture, error) {
-	if !c.TextOnly {
-		return request[workspace.Capture](ctx, c, http.MethodGet, path, nil)
-	}
-	text, err := request[plainText](ctx, c, http.MethodGet, path+"&format=text", nil)
-	return workspace.Capture{Text: string(text)}, err
 }

@@ -48,13 +48,6 @@ func withdraw(w catalog.Withdrawal) handler {
 	}
 }
 
-func withdrawn(pendingOn string, err error) (any, error) {
-	if pendingOn == "" {
-		return nil, err
-	}
-	return Removal{pendingOn}, nil
-}
-
 func invite(obtain func(*fleet.Fleet, context.Context, audit.Actor, string, catalog.Login) (catalog.Invitation, error)) inviter {
 	return func(ctx context.Context, c call) (catalog.Invitation, error) {
 		var login catalog.Login
@@ -98,8 +91,8 @@ func (c Client) EnableMachine(ctx context.Context, machine string) error {
 	return err
 }
 
-// ReenrollWith is [Client.Reenroll] that also changes how the server logs in.
-func (c Client) ReenrollWith(ctx context.Context, machine string, login catalog.Login) (catalog.Invitation, error) {
+// Reenroll locks out a Machine's relay and issues a new token. What login names changes how the server logs in.
+func (c Client) Reenroll(ctx context.Context, machine string, login catalog.Login) (catalog.Invitation, error) {
 	return c.invitation(ctx, machinePath(machine)+"/reenroll", login)
 }
 
@@ -111,4 +104,19 @@ func (c Client) ReissueToken(ctx context.Context, machine string, login catalog.
 // Rebind gives an online Machine another credential, if that can log in.
 func (c Client) Rebind(ctx context.Context, machine, credential string) (Removal, error) {
 	return request[Removal](ctx, c, http.MethodPost, machinePath(machine)+"/rebind", Rebinding{credential})
+}
+
+// Machines lists the Machines.
+func (c Client) Machines(ctx context.Context) ([]catalog.Machine, error) {
+	return request[[]catalog.Machine](ctx, c, http.MethodGet, "machines", nil)
+}
+
+// AddMachine creates a pending Machine.
+func (c Client) AddMachine(ctx context.Context, spec catalog.Spec) (catalog.Invitation, error) {
+	return c.invitation(ctx, "machines", spec)
+}
+
+// RemoveMachine forgets a Machine.
+func (c Client) RemoveMachine(ctx context.Context, machine string) (Removal, error) {
+	return request[Removal](ctx, c, http.MethodDelete, machinePath(machine), nil)
 }

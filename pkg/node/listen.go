@@ -14,36 +14,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/owlmux/owlmux/ownership"
+	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/certs"
+	"github.com/owlmux/owlmux/pkg/throttle"
 )
-
-// listenAddress is loopback by default, unless there is TLS to face the network with.
-func (c Config) listenAddress() string {
-	switch {
-	case c.Listen != "":
-		return c.Listen
-	case !c.TLS.On():
-		return "127.0.0.1:8080"
-	case c.PublicURL != nil:
-		return ":" + cmp.Or(c.PublicURL.Port(), "443")
-	}
-	return ":443"
-}
-
-// validateListen judges a name by what it resolves to. An address that is no good is for listen to explain.
-func (c Config) validateListen() error {
-	if c.TLS.ACME && c.PeerListen != "" {
-		return errors.New("--acme is for one server, since the CA's check could reach any node of a cluster; " +
-			"let the load balancer hold the certificate, or give each node --tls-cert and --tls-key")
-	}
-	if address, _ := net.ResolveTCPAddr("tcp", c.listenAddress()); address != nil && !c.TLS.On() {
-		if err := c.PlainHTTP.Check(&url.URL{Scheme: "http", Host: address.String()},
-			"serve HTTPS with --acme, or with --tls-cert and --tls-key; or listen on 127.0.0.1, behind a proxy that does"); err != nil {
-			return fmt.Errorf("--listen: %w", err)
-		}
-	}
-	return c.TLS.Check(c.PublicURL)
-}
 
 // listeners are a node's ports. Those that it does not have are nil.
 type listeners struct {
@@ -80,6 +54,23 @@ func (l *listeners) close() {
 			_ = listener.Close()
 		}
 	}
+}
+
+// entrance puts the lobby over the lease's check and beneath TLS, so that it bounds handshakes too.
+func (l *listeners) entrance(expected func(context.Context) (int, error)) net.Listener {
+	lobby := throttle.NewLobby(l.public, "public", expected)
+	if l.certificate == nil {
+		return lobby
+	}
+	return certs.Listen(lobby, l.certificate)
+}
+
+// baseContext is for the server of both public and local.
+func (l *listeners) baseContext(listener net.Listener) context.Context {
+	if l.local != nil && listener.Addr() == l.local.Addr() {
+		return api.ThroughSideDoor(context.Background(), l.url)
+	}
+	return context.Background()
 }
 
 // plainAddress is how this host reaches a node that has a data directory.

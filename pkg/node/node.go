@@ -9,7 +9,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
@@ -17,13 +16,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/owlmux/owlmux/ownership"
 	"github.com/owlmux/owlmux/pkg/access"
 	"github.com/owlmux/owlmux/pkg/api"
 	"github.com/owlmux/owlmux/pkg/attachments"
 	"github.com/owlmux/owlmux/pkg/audit"
 	"github.com/owlmux/owlmux/pkg/catalog"
-	"github.com/owlmux/owlmux/pkg/certs"
 	"github.com/owlmux/owlmux/pkg/doctor"
 	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/fleet"
@@ -31,42 +28,8 @@ import (
 	"github.com/owlmux/owlmux/pkg/hop"
 	"github.com/owlmux/owlmux/pkg/keyring"
 	"github.com/owlmux/owlmux/pkg/throttle"
-	"github.com/owlmux/owlmux/pkg/tunnel"
 	"github.com/owlmux/owlmux/pkg/web"
 )
-
-// Config is a node's settings.
-type Config struct {
-	Name, DataDir string
-	// Listen is empty for the default.
-	Listen string
-	// DatabaseURL is empty for a private PostgreSQL.
-	DatabaseURL string
-	// PeerListen is empty for a node that no other can reach. PeerAdvertise is what they dial, if not that.
-	PeerListen, PeerAdvertise string
-	// PublicURL may be nil.
-	PublicURL      *url.URL
-	TrustedProxies throttle.Proxies
-	// APIKey and Secret are generated into DataDir when empty.
-	APIKey, Secret string
-	Local          bool
-	TLS            certs.Flags
-	PlainHTTP      tunnel.PlainHTTP
-	Timing         ownership.Timing
-}
-
-// needsDataDir is false for a node that keeps nothing of its own.
-func (c Config) needsDataDir() bool {
-	return c.DatabaseURL == "" || c.Local || c.TLS.ACME || c.APIKey == "" || c.Secret == ""
-}
-
-// basePath is empty at the root.
-func (c Config) basePath() string {
-	if c.PublicURL == nil {
-		return ""
-	}
-	return c.PublicURL.EscapedPath()
-}
 
 // Run serves until ctx ends. It calls ready once, with the address to open.
 func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(address string)) error {
@@ -79,8 +42,7 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 	}
 	var ports listeners
 	defer ports.close()
-	err = ports.listen(ctx, config, log)
-	if err != nil {
+	if err := ports.listen(ctx, config, log); err != nil {
 		return err
 	}
 	var peerListen string
@@ -151,33 +113,27 @@ func Run(ctx context.Context, config Config, log zerolog.Logger, ready func(addr
 		// A relay must have left a frozen node by the time that its Machine is free.
 		Silence: config.Timing.TTL,
 	}
-	public, private := newPublicServer(routes), newPeerServer(routes)
-	public.BaseContext = func(listener net.Listener) context.Context {
-		if ports.local != nil && listener.Addr() == ports.local.Addr() {
-			return api.ThroughSideDoor(context.Background(), ports.url)
-		}
-		return context.Background()
-	}
 
 	ctx, stop := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
+	public, private := newPublicServer(routes), newPeerServer(routes)
 	serve := func(server *httpServer, listener net.Listener) {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			stop(err)
-		}
+		running.Go(func() {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				stop(err)
+			}
+		})
 	}
-	// The lease's check lies beneath the lobby, and the lobby beneath TLS, so that it bounds handshakes too.
-	var entrance net.Listener = throttle.NewLobby(ports.public, "public", db.catalog.CountRelays)
+	public.BaseContext = ports.baseContext
+	serve(public, ports.entrance(db.catalog.CountRelays))
 	if ports.certificate != nil {
-		entrance = certs.Listen(entrance, ports.certificate)
 		running.Go(func() { ports.certificate.Keep(ctx) })
 	}
-	running.Go(func() { serve(public, entrance) })
 	if ports.local != nil {
-		running.Go(func() { serve(public, throttle.NewLobby(ports.local, "local", noCrowd)) })
+		serve(public, throttle.NewLobby(ports.local, "local", noCrowd))
 	}
 	if ports.peer != nil {
-		running.Go(func() { serve(private, hops.Listen(throttle.NewLobby(ports.peer, "peer", noCrowd))) })
+		serve(private, hops.Listen(throttle.NewLobby(ports.peer, "peer", noCrowd)))
 	}
 	running.Go(func() {
 		stop(lives.run(ctx))

@@ -1,6 +1,7 @@
 package tunnel
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -75,7 +76,16 @@ func explainAnswer(server *url.URL, response *http.Response) error {
 	case response.Header.Get("Location") != "":
 		return fmt.Errorf("%s redirects to %.200q, and a relay follows no redirect; enroll with the Deployment's exact URL", server, response.Header.Get("Location"))
 	}
-	return fmt.Errorf("%s answered %q; give the Deployment's exact URL, and let any proxy pass WebSockets", server, response.Status)
+	return cmp.Or(WantsTLS(server, response),
+		fmt.Errorf("%s answered %q; give the Deployment's exact URL, and let any proxy pass WebSockets", server, response.Status))
+}
+
+// WantsTLS explains a refusal that is not OwlMux's, if it is how a node or nginx answers plain HTTP on a port for TLS.
+func WantsTLS(server *url.URL, response *http.Response) error {
+	if response.StatusCode != http.StatusBadRequest || server.Scheme != "http" {
+		return nil
+	}
+	return fmt.Errorf("%s answered %q; it may speak only HTTPS, so try https%s", server, response.Status, strings.TrimPrefix(server.String(), "http"))
 }
 
 func proxyOf(server *url.URL) (host, variable string) {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/owlmux/owlmux/pkg/catalog"
 	"github.com/owlmux/owlmux/pkg/problem"
 	"github.com/owlmux/owlmux/qualification/rig"
 )
@@ -106,7 +107,7 @@ func TestReplayedTunnelHandshakeIsRefused(t *testing.T) {
 func TestWithdrawalThroughAnotherNode(t *testing.T) {
 	p := newPair(t, "--lease-ttl", "1h")
 	tab := p.write(p.a)
-	invitation := rig.Must(p.b.API.Reenroll(t.Context(), "m"))(t)
+	invitation := rig.Must(p.b.API.Reenroll(t.Context(), "m", catalog.Login{}))(t)
 	rig.WantEqual(t, "pending on", invitation.PendingOn, "")
 	tab.Type(p.pane, "no")
 	tab.WaitEnd(problem.Unreachable)
@@ -122,7 +123,7 @@ func TestWithdrawalThroughAnotherNode(t *testing.T) {
 func TestWithdrawalIsStoredThoughTheOwnerHasNoDatabase(t *testing.T) {
 	p := newPair(t, "--lease-ttl", "1h")
 	p.a.DB.Hold()
-	rig.WantEqual(t, "pending on", rig.Must(p.b.API.Reenroll(t.Context(), "m"))(t).PendingOn, "a")
+	rig.WantEqual(t, "pending on", rig.Must(p.b.API.Reenroll(t.Context(), "m", catalog.Login{}))(t).PendingOn, "a")
 	rig.WantEqual(t, "as listed", p.b.Machine("m").PendingOn, "a")
 	p.a.DB.Release()
 	rig.Eventually(t, "the owner has confirmed", func() bool { return p.b.Node("a").Withdrawals == 0 })

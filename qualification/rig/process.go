@@ -32,9 +32,7 @@ func Main(m *testing.M) {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}
-		if err := trustAuthority(); err != nil {
-			panic(err)
-		}
+		trustAuthority()
 		return m.Run()
 	}())
 }

@@ -12,36 +12,29 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 )
 
 // authority is a private CA, and the only one that the tests' own HTTP clients trust.
-var authority struct {
-	certificate *x509.Certificate
-	key         *ecdsa.PrivateKey
-}
-
-func trustAuthority() (err error) {
+var authority = sync.OnceValue(func() tls.Certificate {
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "OwlMux tests"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0),
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	}
-	if authority.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
-		return err
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, authority.key.Public(), authority.key)
-	if err != nil {
-		return err
-	}
-	if authority.certificate, err = x509.ParseCertificate(der); err != nil {
-		return err
-	}
+	// With the system's randomness and this template, none of these fails.
+	key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	der, _ := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	leaf, _ := x509.ParseCertificate(der)
+	return tls.Certificate{Leaf: leaf, PrivateKey: key}
+})
+
+func trustAuthority() {
 	roots := x509.NewCertPool()
-	roots.AddCert(authority.certificate)
+	roots.AddCert(authority().Leaf)
 	transport, _ := http.DefaultTransport.(*http.Transport)
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
-	return nil
 }
 
 func encodePEM(kind string, der []byte) []byte {
@@ -51,7 +44,7 @@ func encodePEM(kind string, der []byte) []byte {
 // AuthorityFile is the root of every [Certificate], for SSL_CERT_FILE.
 func AuthorityFile(t testing.TB) string {
 	path := filepath.Join(TempDir(t), "root.pem")
-	Check(t, os.WriteFile(path, encodePEM("CERTIFICATE", authority.certificate.Raw), 0o644))
+	Check(t, os.WriteFile(path, encodePEM("CERTIFICATE", authority().Leaf.Raw), 0o644))
 	return path
 }
 
@@ -65,7 +58,7 @@ type Certificate struct {
 // NewCertificate is for names or addresses, and for so long. A negative life has ended already.
 func NewCertificate(t testing.TB, life time.Duration, hosts ...string) Certificate {
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: hosts[0]}, NotBefore: authority.certificate.NotBefore, NotAfter: time.Now().Add(life).Truncate(time.Second),
+		Subject: pkix.Name{CommonName: hosts[0]}, NotBefore: authority().Leaf.NotBefore, NotAfter: time.Now().Add(life).Truncate(time.Second),
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	for _, host := range hosts {
@@ -76,9 +69,9 @@ func NewCertificate(t testing.TB, life time.Duration, hosts ...string) Certifica
 		}
 	}
 	key, dir := Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t), TempDir(t)
-	der := Must(x509.CreateCertificate(rand.Reader, template, authority.certificate, key.Public(), authority.key))(t)
+	der := Must(x509.CreateCertificate(rand.Reader, template, authority().Leaf, key.Public(), authority().PrivateKey))(t)
 	c := Certificate{
-		Chain:     append(encodePEM("CERTIFICATE", der), encodePEM("CERTIFICATE", authority.certificate.Raw)...),
+		Chain:     append(encodePEM("CERTIFICATE", der), encodePEM("CERTIFICATE", authority().Leaf.Raw)...),
 		Key:       encodePEM("PRIVATE KEY", Must(x509.MarshalPKCS8PrivateKey(key))(t)),
 		ChainFile: filepath.Join(dir, "fullchain.pem"), KeyFile: filepath.Join(dir, "privkey.pem"), Expires: template.NotAfter,
 	}

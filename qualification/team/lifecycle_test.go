@@ -82,7 +82,7 @@ func (o *office) refusalDisturbsNothing(t *testing.T) {
 	a.CLI("", "machines", "reenroll", "m", "--credential", "default", "--proxy-only").Fails("[invalid]")
 	a.CLI("", "machines", "rebind", "m", "none").Fails("[not_found]")
 	a.CLI("", "machines", "rebind", "m", "default").Succeeds()
-	_, err := holding(o.b, issue(t, a, "warden", access.Admin, "m")).ReenrollWith(ctx, "m", catalog.Login{User: "root"})
+	_, err := holding(o.b, issue(t, a, "warden", access.Admin, "m")).Reenroll(ctx, "m", catalog.Login{User: "root"})
 	rig.WantProblem(t, err, problem.Forbidden)
 	tab.TakeOver(0, 0)
 	rig.WantEqual(t, "epoch", a.Machine("m").Epoch, 1)
