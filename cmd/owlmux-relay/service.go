@@ -116,7 +116,7 @@ func (c serviceInstall) awaitConnection(ctx context.Context) error {
 		return status, err
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxElapsedTime(connectTimeout))
 	if err != nil {
-		return fmt.Errorf("the service is installed, but is %w", err)
+		return fmt.Errorf("the service is installed, but is %w\nTo look further: %s", err, c.commandLine("doctor"))
 	}
 	fmt.Printf("Connected to %s. To check later: %s\n", status.Server, c.commandLine("status"))
 	return nil

@@ -30,7 +30,7 @@ const (
 	// bytesPerSecond is shared by all downloads, which take turns by the chunk.
 	bytesPerSecond = 16 << 20
 	chunk          = 32 << 10
-	// downloadTimeout is enough for 16 kbit/s.
+	// downloadTimeout is enough for 40 kbit/s.
 	downloadTimeout = 30 * time.Minute
 )
 

@@ -15,6 +15,7 @@ import (
 // Without ProcessType, launchd throttles a job's CPU and I/O, which keys would wait for.
 const plist = `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<!-- ` + mark + ` -->
 <plist version="1.0">
 <dict>
 	<key>Label</key>%s

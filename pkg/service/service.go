@@ -27,6 +27,8 @@ const (
 	baseName       = "owlmux-relay"
 	maxPath        = 1024
 	commandTimeout = 2 * time.Minute
+	// mark tells our definitions from those that people wrote.
+	mark = `Written by "owlmux-relay service install", which replaces it.`
 )
 
 // ErrNoManager says that nothing here can keep a service running.
@@ -85,10 +87,10 @@ func (s Service) home() string {
 // File is the path of its definition.
 func (s Service) File() string { return hostManager().file(s, s.home()) }
 
-// Installed reports whether its definition exists.
+// Installed reports whether it has a definition of ours.
 func (s Service) Installed() bool {
-	_, err := os.Stat(s.File())
-	return err == nil
+	text, _ := os.ReadFile(s.File())
+	return bytes.Contains(text, []byte(mark))
 }
 
 func (s Service) command() []string { return []string{s.Program, "run", "--state", s.State} }
@@ -99,6 +101,9 @@ func (s Service) Install(ctx context.Context) (caveat string, err error) {
 		if !problem.IsText(path, maxPath) || !filepath.IsAbs(path) {
 			return "", fmt.Errorf("a service cannot use the path %q; choose a full one, in UTF-8 and without control characters", path)
 		}
+	}
+	if _, err := os.Lstat(s.File()); err == nil && !s.Installed() {
+		return "", fmt.Errorf("%s is not OwlMux's own, so it was left as it is; restart that service yourself, or delete the file and run `owlmux-relay service install`", s.File())
 	}
 	m := hostManager()
 	if caveat, err = m.reach(ctx, s); err != nil {

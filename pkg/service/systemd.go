@@ -6,13 +6,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/owlmux/owlmux/pkg/shellword"
 )
 
 // systemd refuses a quote or a backslash in a program's path, but not in an argument, so sh starts the relay.
 // tmux is sshd's child and never the relay's, so none of this reaches a session.
-const unit = `# Written by "owlmux-relay service install", which replaces it. Make changes with "systemctl edit".
+const unit = `# ` + mark + ` Make changes with "systemctl edit".
 [Unit]
 Description=OwlMux relay
 StartLimitIntervalSec=0
@@ -57,6 +60,9 @@ ProtectProc=invisible
 SystemCallFilter=~@privileged
 `
 
+// managerStart is how long an account's manager may take to start.
+const managerStart = 15 * time.Second
+
 type systemd struct{}
 
 func (systemd) file(s Service, home string) string {
@@ -99,10 +105,12 @@ func (systemd) reach(ctx context.Context, s Service) (caveat string, err error) 
 	linger := "sudo loginctl enable-linger " + shellword.Quote(s.Owner.Username)
 	// Lingering also starts the account's manager, where no login has.
 	_, _ = run(ctx, nil, "loginctl", "--no-ask-password", "enable-linger", s.Owner.Uid)
+	patience := managerStart
 	if answer, _ := run(ctx, nil, "loginctl", "show-user", "--property=Linger", s.Owner.Uid); answer != "Linger=yes" {
 		caveat = "It stops when you log out, and does not start at boot, until you run: " + linger
+		patience = time.Nanosecond // nothing is starting it
 	}
-	if err := systemctl(ctx, s, "daemon-reload"); err != nil {
+	if _, err := backoff.Retry(ctx, func() (any, error) { return nil, systemctl(ctx, s, "daemon-reload") }, backoff.WithMaxElapsedTime(patience)); err != nil {
 		return "", fmt.Errorf("%w: this account's systemd does not answer: %w; start it with `%s`, or add --system", ErrNoManager, err, linger)
 	}
 	return caveat, nil

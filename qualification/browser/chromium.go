@@ -16,7 +16,7 @@ import (
 )
 
 // launch starts a browser with an empty profile, which ends with the test.
-func launch(t testing.TB) context.Context {
+func launch(t testing.TB, more ...chromedp.ExecAllocatorOption) context.Context {
 	t.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(findChromium(t)),
@@ -31,7 +31,7 @@ func launch(t testing.TB) context.Context {
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-quic", true),
-	})
+	}, more)
 	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(free)
 	ctx, stop := chromedp.NewContext(allocator)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -45,6 +46,13 @@ type Page struct {
 func Open(t testing.TB, url string, device Device) *Page {
 	t.Helper()
 	return open(launch(t), t, url, device)
+}
+
+// OpenSite is [Open] for a test's own site on another address than 127.0.0.1, whose certificate is not checked.
+func OpenSite(t testing.TB, address string, device Device) *Page {
+	t.Helper()
+	only := chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE "+rig.Must(url.Parse(address))(t).Hostname())
+	return open(launch(t, only, chromedp.Flag("ignore-certificate-errors", true)), t, address, device)
 }
 
 // OpenBlank is for other people's pages, whose errors fail nothing.

@@ -111,7 +111,7 @@ func TestTheLocalMachineKeepsWhatAnAdminDecided(t *testing.T) {
 	works := func() { s.CLI("", "sessions", "list", "here", "--retry-for", "1m").Succeeds() }
 
 	s.CLI("", "machines", "rename", name, "here").Succeeds()
-	s.CLI("", "credentials", "rotate", "default").Succeeds()
+	rig.Script(t, []string{"OWLMUX_DATA=" + s.Data}, "", rig.Manual(t, "docs/machines.md", "Rotating a credential", "sh")[0]).Succeeds()
 	works()
 	authorized := string(rig.Must(os.ReadFile(filepath.Join(s.Data, "sshd", "authorized_keys")))(t))
 	rig.WantEqual(t, "the private sshd's keys", authorized, s.CLI("", "credentials", "show", "default-2").Succeeds())

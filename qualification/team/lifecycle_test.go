@@ -181,6 +181,10 @@ func (o *office) proxyOnly(t *testing.T) {
 	proxy := b.StartCLI("proxy", "vault")
 	_, _ = io.WriteString(proxy.Stdin, "SSH-2.0-test\r\n")
 	proxy.WaitFor("SSH-2.0-OpenSSH")
+	_, options := rig.SSHOptions(t, m.SSHD, m.SSHD.Addr())
+	login := rig.Manual(t, "docs/machines.md", "Proxy-only Machines", "sh", "ssh ", "ssh "+strings.Join(options, " ")+" ", "alice", rig.Account(t))[0]
+	env := []string{"SHELL=/bin/sh", "OWLMUX_SERVER=" + b.URL, "OWLMUX_API_KEY=" + b.API.Key}
+	rig.WantEqual(t, "the user's own login", rig.Script(t, env, "echo in", login).Succeeds(), "in\n")
 
 	b.CLI("", "machines", "reenroll", "vault", "--no-proxy-only").Fails("[invalid]", "--user")
 	m.Invitation = decoded[catalog.Invitation](t, b.CLI("", "machines", "reenroll", "vault", "--no-proxy-only", "--user", rig.Account(t)).Succeeds())
