@@ -102,7 +102,7 @@ func (h farHost) add(name string) catalog.Invitation {
 }
 
 func (h farHost) reenroll(name string) catalog.Invitation {
-	return rig.Must(h.server.API.Reenroll(h.Context(), name))(h)
+	return rig.Must(h.server.API.Reenroll(h.Context(), name, catalog.Login{}))(h)
 }
 
 func TestAMachineThatCanOnlyDialOut(t *testing.T) {
