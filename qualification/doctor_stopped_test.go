@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,6 +37,34 @@ func TestDoctorOfAServerThatWillNotStart(t *testing.T) {
 		rig.WantEqual(t, "copies left behind", len(rig.Must(os.ReadDir(scratch))(t)), 0)
 	}
 	s.CLI("", "doctor").Succeeds()
+	t.Run("proxy changes the Host, and there is no --public-url", func(t *testing.T) {
+		f := newFront(t)
+		f.backend.Store(s)
+		consult(t, fault(doctor.URL, "changes the Host header", "--public-url "+f.URL), secrets,
+			[]string{"SSL_CERT_FILE=" + rig.AuthorityFile(t), "OWLMUX_API_KEY=" + s.API.Key}, "owlmux-server", "--server", f.URL)
+	})
+	if rig.Qualifying() {
+		t.Run("server suspended", func(t *testing.T) {
+			s.Signal(syscall.SIGSTOP)
+			defer s.Signal(syscall.SIGCONT)
+			consult(t, fault(doctor.Server, "no server answers", "restart it"), secrets, nil, "owlmux-server", "--data", s.Data)
+		})
+		// Each has a mount namespace of its own, whose user is not root, as PostgreSQL wants.
+		for name, c := range map[string]struct {
+			hidden string
+			want   diagnosis
+		}{
+			"disk nearly full":   {scratch, fault(doctor.Data, "nearly full", "Make room")},
+			"PostgreSQL missing": {"/usr/lib/postgresql", fault(doctor.Database, "is not installed", "Install the package postgresql")},
+		} {
+			t.Run(name, func(t *testing.T) {
+				wrapper := filepath.Join(rig.TempDir(t), "owlmux-server")
+				writeProgram(t, wrapper, `exec unshare -Urm sh -ec 'mount -t tmpfs -o size=8m,mode=700 none "$0"; PATH=/usr/bin:/bin exec unshare --map-user=1000 "$@"' `+
+					c.hidden+" "+filepath.Join(rig.BinDir(), "owlmux-server")+` "$@"`)
+				consult(t, c.want, nil, nil, wrapper, "--data", scratch, "--listen", address)
+			})
+		}
+	}
 	s.Interrupt()
 	// Another test may take the port that it had.
 	replaceFile(t, filepath.Join(s.Data, "address"), "http://"+address)

@@ -1,6 +1,7 @@
 package qualification
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -321,6 +322,30 @@ func TestDoctorNamesTheCause(t *testing.T) {
 		rig.WantEqual(t, text, strings.Contains(text, "admin's key") && strings.Contains(text, "tmux      ok") && !strings.Contains(text, "hidden"), true)
 		text = w.askServer(t, fault(doctor.Tunnel, `no Machine "hidden"`, "machines list"), "hidden", key.Secret).String()
 		rig.WantEqual(t, "a key that was given as a name is printed", strings.Contains(text, key.Secret), false)
+	})
+
+	t.Run("the relay's look at sshd is not charged to the relay's address", func(t *testing.T) {
+		listener := rig.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
+		defer listener.Close()
+		from := make(chan string, 1)
+		go func() {
+			if conn, err := listener.Accept(); err == nil {
+				from <- conn.RemoteAddr().String()
+				_ = conn.Close()
+			}
+		}()
+		w.askRelay(t, fault(doctor.SSHD, "not a usable sshd", "--sshd"), "--state", rig.TempDir(t), "--server", w.front.URL, "--sshd", listener.Addr().String())
+		rig.WantEqual(t, "it came from 127.0.0.1", strings.HasPrefix(<-from, "127.0.0.1:"), false)
+	})
+
+	t.Run("a proxy-only Machine is well without a login", func(t *testing.T) {
+		vault := w.b.In(t).AddMachine("vault", shared.Tmux, "--proxy-only", "--user", "")
+		vault.ServerURL, vault.Env = w.front.URL, []string{w.trust}
+		vault.Enroll(string(vault.Invitation.Token)).Succeeds()
+		vault.StartRelay()
+		text := w.askServer(t, clean, "VAULT ").String()
+		rig.WantEqual(t, text, strings.Contains(text, "sshd      ok") && strings.Contains(text, "key       not checked"), true)
+		rig.Must(w.a.API.RemoveMachine(t.Context(), "vault"))(t)
 	})
 
 	t.Run("the manual", func(t *testing.T) {

@@ -39,13 +39,6 @@ func (f *Fleet) Examine(ctx context.Context, machine uuid.UUID) (doctor.Report, 
 	ctx, cancel := context.WithTimeout(ctx, examineTimeout)
 	defer cancel()
 	account, err := f.trials.Visit(ctx, login, o.link.Dial)
-	if problem.Is(err, problem.RateLimited) {
-		select {
-		case <-time.After(problem.From(err).Wait()):
-			account, err = f.trials.Visit(ctx, login, o.link.Dial)
-		case <-ctx.Done():
-		}
-	}
 	report := judgeLogin(o, err)
 	if err != nil {
 		return report, nil

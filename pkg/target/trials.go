@@ -48,12 +48,21 @@ func (t *Trials) run(ctx context.Context, hostKey string, trial func() error) er
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err != nil && !errors.Is(err, problem.ErrLinkLost) {
-		host.forgiven = time.Now().Add(max(time.Until(host.forgiven), 0) + refusalRest)
-	}
+	host.forgiven = time.Now().Add(max(time.Until(host.forgiven), 0) + restAfter(err))
 	close(host.over)
 	host.over = nil
 	return err
+}
+
+// restAfter is twice what OpenSSH charges for a trial, which is 1 s if that ends before any login.
+func restAfter(outcome error) time.Duration {
+	switch {
+	case outcome == nil, errors.Is(outcome, problem.ErrLinkLost):
+		return 0
+	case errors.Is(outcome, errHostProved), problem.Is(outcome, problem.SSHDDown):
+		return 2 * time.Second
+	}
+	return refusalRest
 }
 
 // begin takes the host's turn, or says what to wait for.

@@ -4,22 +4,35 @@ import (
 	"context"
 	"errors"
 	"net"
+	"time"
+
+	"github.com/owlmux/owlmux/pkg/problem"
 )
 
-// Visit is [Trials.Prove] that keeps its new login until ctx ends. Without a key
-// there is no login, and the key exchange is paced like a failure, since OpenSSH charges for it.
+// Visit is [Trials.Prove] that keeps its new login until ctx ends, and sits out
+// a host's rest or a few short ones. Without a key, success is [ErrProxyOnly].
 func (t *Trials) Visit(ctx context.Context, login Login, dial func() (net.Conn, error)) (*Target, error) {
 	visited := New(until(ctx, dial), login)
-	err := t.run(ctx, string(login.HostKey.Marshal()), func() (err error) {
+	trial := func() (err error) {
 		if login.Key == nil {
 			_, err = login.handshake(until(ctx, dial))
 		} else {
 			_, err = visited.Run(ctx, ":")
 		}
 		return err
-	})
-	if errors.Is(err, errHostProved) {
-		err = ErrProxyOnly
 	}
-	return visited, err
+	for began := time.Now(); ; {
+		err := t.run(ctx, string(login.HostKey.Marshal()), trial)
+		if errors.Is(err, errHostProved) {
+			return nil, ErrProxyOnly
+		}
+		if !problem.Is(err, problem.RateLimited) || time.Since(began) > refusalRest/2 {
+			return visited, err
+		}
+		select {
+		case <-time.After(problem.From(err).Wait()):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
 }
