@@ -78,7 +78,7 @@ func makePrivate(path string) error {
 
 func checkPrivate(info fs.FileInfo) error {
 	if uid := owner(info).Uid; int(uid) != os.Geteuid() {
-		return fmt.Errorf("it belongs to another account (%s)", accountName(uid))
+		return fmt.Errorf("it belongs to another account (%s)", AccountName(uid))
 	}
 	if info.Mode()&fs.ModeSticky != 0 {
 		return fmt.Errorf("it is shared with other users (mode %v)", info.Mode())

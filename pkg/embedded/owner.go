@@ -23,11 +23,11 @@ func AsOwner(dataDir string, do func() error) error {
 	case err != nil:
 		return err
 	case os.Geteuid() != 0:
-		return fmt.Errorf("%s belongs to another account (%s); run this as that one or as root, or choose another with --data", dataDir, accountName(owner(info).Uid))
+		return fmt.Errorf("%s belongs to another account (%s); run this as that one or as root, or choose another with --data", dataDir, AccountName(owner(info).Uid))
 	}
 	undo, err := become(owner(info))
 	if err != nil {
-		return errors.Join(fmt.Errorf("cannot act as %s, who owns %s: %w; run this as that account", accountName(owner(info).Uid), dataDir, err), undo())
+		return errors.Join(fmt.Errorf("cannot act as %s, who owns %s: %w; run this as that account", AccountName(owner(info).Uid), dataDir, err), undo())
 	}
 	return errors.Join(do(), undo())
 }
@@ -37,7 +37,8 @@ func owner(info fs.FileInfo) *syscall.Credential {
 	return &syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}
 }
 
-func accountName(uid uint32) string {
+// AccountName is "uid N" for an account without one.
+func AccountName(uid uint32) string {
 	id := strconv.FormatUint(uint64(uid), 10)
 	if account, err := user.LookupId(id); err == nil {
 		return account.Username

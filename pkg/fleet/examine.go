@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -102,7 +103,7 @@ func (f *Fleet) ExaminePeers(ctx context.Context) (report doctor.Report, err err
 	if dialling.Wait(); len(checks)+len(report) == 0 {
 		return doctor.Report{doctor.Peers.OK("This is the only node.")}, nil
 	}
-	return append(checks, report...), nil
+	return slices.Concat(checks, report), nil
 }
 
 func (f *Fleet) examinePeer(ctx context.Context, node ownership.Node, incarnation uuid.UUID) doctor.Check {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -56,7 +57,7 @@ func (c Config) examineDisk() doctor.Check {
 	case c.DatabaseURL == "" && free < diskLow:
 		return doctor.Data.Warning("The disk of %s has only %d MiB left.", c.DataDir, free>>20).Advise(makeRoom)
 	}
-	return doctor.Data.OK("%s is usable, with %.1f GiB free.", c.DataDir, float64(free)/(1<<30))
+	return doctor.Data.OK("The account %s can use %s, which has %.1f GiB free.", embedded.AccountName(uint32(os.Geteuid())), c.DataDir, float64(free)/(1<<30))
 }
 
 // examineDatabase connects anew, since the pool's connections outlive a changed password or setting.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"syscall"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -87,16 +88,19 @@ func (d Doctor) examineEnrolled(ctx context.Context, state relay.State) doctor.R
 	default:
 		link = doctor.Tunnel.Failed(errors.New(status.Reason))
 	}
-	sshd := examineSSHD(ctx, state.SSHD)
-	if sshd.Status == doctor.Fault {
-		sshd = sshd.Advise("Start sshd, and have it listen on %s. A relay's address for it is fixed, so for another, re-enroll with --sshd.", state.SSHD)
-	}
-	return doctor.Report{own, seen.Clock, seen.Address, link, sshd}
+	return doctor.Report{own, seen.Clock, seen.Address, link, examineSSHD(ctx, state.SSHD)}
 }
 
 func examineSSHD(ctx context.Context, address string) doctor.Check {
 	hostKey, err := relay.GreetSSHD(ctx, address)
-	if err != nil {
+	const elsewhere = "If sshd has another address, enroll with --sshd."
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return doctor.SSHD.Fault("sshd does not answer at %s.", address).Advise("Start sshd; on macOS, turn Remote Login on. %s", elsewhere)
+	case errors.Unwrap(err) != nil:
+		return doctor.SSHD.Fault("What answers at %s is not a usable sshd: %s.", address, doctor.Root(err)).
+			Advise("sshd's log has the reason; after many failed logins or runs of doctor, it pauses for a while. %s", elsewhere)
+	case err != nil:
 		return doctor.SSHD.Failed(err)
 	}
 	return doctor.SSHD.OK("sshd answers at %s, with the host key %s.", address, ssh.FingerprintSHA256(hostKey))

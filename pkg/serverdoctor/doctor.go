@@ -160,13 +160,14 @@ func (l Local) examineStopped(ctx context.Context, last *url.URL) doctor.Report 
 		config.Listen = last.Host
 	}
 	report := node.ExamineStopped(ctx, config)
-	switch cause := report.FirstFault(doctor.Data, doctor.Database); {
-	case report.FirstFault(doctor.Server) != nil:
+	switch {
+	// A directory that cannot be read may well have a server.
+	case report.FirstFault(doctor.Data, doctor.Server) != nil:
 		return report
-	case cause != nil:
-		return append(report, doctor.Server.NotChecked("It is not running. %s", doctor.First(cause.Link)))
+	case report.FirstFault(doctor.Database) != nil:
+		return append(report, doctor.Server.NotChecked("It is not running. %s", doctor.First(doctor.Database)))
 	}
 	return append(report, doctor.Server.Fault("No server is running on %s.", config.DataDir).
 		Advise("Start it, with `owlmux-server serve` or `systemctl start owlmux-server`; if it stops at once, its last line says why. "+
-			"If you meant another server, give --data or --server."))
+			"If you meant another server, give --data or --server, or use sudo for the system's."))
 }
