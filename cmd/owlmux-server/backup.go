@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func (c backupCommand) Run(ctx context.Context) error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("no backup was made: %w", err)
+		return fmt.Errorf("no backup was made: %w", cmp.Or(context.Cause(ctx), err))
 	}
 	place := "OWLMUX_SECRET"
 	if contents.HeldSecret {

@@ -61,7 +61,11 @@ func (c restoreCommand) restore(ctx context.Context, config *node.Config) (from 
 	if from, config.Secret, err = c.unlock(file, config.Secret); err != nil {
 		return nil, err
 	}
-	return from, node.Restore(untilSignal(ctx), *config, from, c.Logger())
+	ctx = untilSignal(ctx)
+	if err = node.Restore(ctx, *config, from, c.Logger()); err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("%w; run this again before you start the server", context.Cause(ctx))
+	}
+	return from, err
 }
 
 // openRereadable copies a stream into a file without a name, since a backup is checked before it is loaded.

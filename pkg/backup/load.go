@@ -76,6 +76,13 @@ func (b *Backup) Load(ctx context.Context, pool *pgxpool.Pool) error {
 	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return b.fill(ctx, tx) }); err != nil {
 		return err
 	}
+	if err := b.finish(ctx, pool); err != nil {
+		return fmt.Errorf("after every row was loaded: %w", err)
+	}
+	return nil
+}
+
+func (b *Backup) finish(ctx context.Context, pool *pgxpool.Pool) error {
 	if err := migrations.Apply(ctx, pool); err != nil {
 		return err
 	}
@@ -94,7 +101,7 @@ func (b *Backup) fill(ctx context.Context, tx pgx.Tx) error {
 	if err := b.RequireRoom(ctx, tx); err != nil {
 		return err
 	}
-	// Building an index afterwards takes a third of the time of keeping it up.
+	// Building an index afterwards is quicker than keeping it up.
 	var drop, create string
 	err := tx.QueryRow(ctx, `
 		SELECT string_agg('DROP INDEX ' || indexrelid::regclass, '; '), string_agg(pg_get_indexdef(indexrelid), '; ') FROM pg_index

@@ -77,7 +77,7 @@ func readDirectory(config Config) (secret string, dir backup.Directory, err erro
 	files := os.DirFS(config.DataDir)
 	for _, top := range carried {
 		err := fs.WalkDir(files, top, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
+			if err == nil && entry.Type().IsRegular() {
 				var data []byte
 				if data, err = fs.ReadFile(files, path); err == nil {
 					dir.Files[path] = data

@@ -30,10 +30,12 @@ func BenchmarkBackup(b *testing.B) {
 			}
 			dir, source := rig.TempDir(b), db.Config().ConnString()
 			ours, theirs := filepath.Join(dir, "backup"), filepath.Join(dir, "dump")
+			restored := rig.TempDir(b)
+			rig.Check(b, os.Link(filepath.Join(node.Data, "secret"), filepath.Join(restored, "secret")))
 			measure := func(name, program string, args ...string) {
 				var peak float64
 				f.time(name, func() {
-					p := rig.Start(b, []string{"OWLMUX_DATA=" + node.Data}, program, args...)
+					p := rig.Start(b, []string{"OWLMUX_DATA=" + restored}, program, args...)
 					// The kernel's own record of the peak would count this process's memory too.
 					for ; !p.Exited(); time.Sleep(2 * time.Millisecond) {
 						status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
@@ -46,14 +48,12 @@ func BenchmarkBackup(b *testing.B) {
 				f.add(name+", peak MiB", peak/1024)
 			}
 			for range 3 {
-				measure("backup", "owlmux-server", "backup", ours, "--database-url", source)
+				measure("backup", "owlmux-server", "backup", ours, "--data", node.Data, "--database-url", source)
 				measure("pg_dump", "/usr/bin/env", "pg_dump", "--format=custom", "--compress=1", "--file", theirs, source)
 				measure("restore", "owlmux-server", "restore", ours, "--database-url", c.DB.NewDatabase().Config().ConnString())
 				measure("pg_restore", "/usr/bin/env", "pg_restore", "--single-transaction", "--dbname", c.DB.NewDatabase().Config().ConnString(), theirs)
 			}
-			private := rig.TempDir(b)
-			rig.Check(b, os.Link(filepath.Join(node.Data, "secret"), filepath.Join(private, "secret")))
-			measure("restore into a new private database", "owlmux-server", "restore", ours, "--data", private)
+			measure("restore into a new private database", "owlmux-server", "restore", ours)
 			for name, file := range map[string]string{"backup": ours, "pg_dump": theirs} {
 				f.add(name+", KiB", float64(rig.Must(os.Stat(file))(b).Size())/1024)
 			}

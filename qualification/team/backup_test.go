@@ -39,6 +39,8 @@ func TestEveryMachineReconnectsAfterBackupWipeAndRestore(t *testing.T) {
 	tmux := rig.NewTmux(t)
 	pane, received := tmux.NewRecorder("work", "")
 	s, local := rig.NewLocalServer(t, tmux)
+	rig.Check(t, os.MkdirAll(s.Data+"/acme/certificates", 0o700))
+	rig.Check(t, os.WriteFile(s.Data+"/acme/certificates/key", []byte("kept"), 0o600))
 	s.CLI("", "machines", "rename", local, "desk").Succeeds()
 	s.NewMachine("one", tmux)
 	s.NewMachine("two", tmux)
@@ -50,7 +52,7 @@ func TestEveryMachineReconnectsAfterBackupWipeAndRestore(t *testing.T) {
 	typist.TakeOver(0, 0)
 	machines, history := rig.Must(s.API.Machines(t.Context()))(t), story(t, s, audit.Filter{})
 	// A file that is new here must be carried by a backup, or be made again by a start.
-	rig.WantEqual(t, "the data directory", strings.Join(names(t, s.Data), " "), "address api-key lock postgres relay secret sshd")
+	rig.WantEqual(t, "the data directory", strings.Join(names(t, s.Data), " "), "acme address api-key lock postgres relay secret sshd")
 
 	backups, secret := rig.TempDir(t), readFile(t, s.Data, "secret")
 	for _, script := range rig.Manual(t, "docs/operations.md", "Backing up", "sh", "/var/lib/owlmux", s.Data, "/var/backups", backups) {
@@ -70,6 +72,7 @@ func TestEveryMachineReconnectsAfterBackupWipeAndRestore(t *testing.T) {
 	restore := rig.Manual(t, "docs/operations.md", "Restoring", "sh",
 		"-o owlmux -g owlmux", "-o "+rig.Account(t), "/var/lib/owlmux", s.Data, "/var/backups", backups)
 	rig.Script(t, []string{"OWLMUX_SECRET=" + secret}, "", restore[0]).Succeeds()
+	rig.WantEqual(t, "an automatic certificate's key", readFile(t, s.Data, "acme/certificates/key"), "kept")
 	s.Start()
 
 	rig.WantEqual(t, "Machines", len(rig.Must(s.API.Machines(t.Context()))(t)), 3)
