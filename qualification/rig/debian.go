@@ -84,7 +84,7 @@ func NewDebian(t testing.TB, options ...string) *Debian {
 	})
 	t.Cleanup(func() {
 		if t.Failed() {
-			journal, _ := d.Try("root", "journalctl --no-pager --lines 120")
+			journal, _ := d.Try("root", "journalctl --no-pager | grep -vE 'pam_|[Ss]ession' | tail -n 80")
 			t.Logf("the root's journal:\n%s", journal)
 		}
 		d.outside(`kill -KILL "$0"`, d.Init) // which ends all its processes
@@ -177,6 +177,6 @@ func rootCommand(ctx context.Context, script string, args ...string) *exec.Cmd {
 		command = append([]string{"sudo"}, command...)
 	}
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.WaitDelay = Patience
+	cmd.Dir, cmd.WaitDelay = "/", Patience
 	return cmd
 }
