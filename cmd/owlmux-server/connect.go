@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/owlmux/owlmux/pkg/api"
+	"github.com/owlmux/owlmux/pkg/embedded"
 	"github.com/owlmux/owlmux/pkg/node"
 	"github.com/owlmux/owlmux/pkg/tunnel"
 )
@@ -24,11 +25,17 @@ type connection struct {
 
 // ProvideClient gives each command its client, through kong.
 func (c connection) ProvideClient() (api.Client, error) {
-	local, _ := node.ReadFile(c.Data, node.AddressFile)
+	var local, localKey string
+	// Root must not send out a file that the directory's owner has only linked to.
+	_ = embedded.AsOwner(c.Data, func() error {
+		local, _ = node.ReadFile(c.Data, node.AddressFile)
+		localKey, _ = node.ReadFile(c.Data, node.APIKeyFile)
+		return nil
+	})
 	address := c.Server
 	if address == "" {
 		if address = local; address == "" && hasSystemService() {
-			return api.Client{}, fmt.Errorf("found no server in %s; the system's needs sudo, once `sudo systemctl start owlmux-server` has started it, and any other --server or --data", c.Data)
+			return api.Client{}, fmt.Errorf("no server has run in %s; the system service needs sudo, and must have been started; for another node, give --server or --data", c.Data)
 		} else if address == "" {
 			return api.Client{}, fmt.Errorf("no server has run in %s; start one with `owlmux-server serve`, or give --server or --data", c.Data)
 		}
@@ -42,7 +49,7 @@ func (c connection) ProvideClient() (api.Client, error) {
 	key := environment("OWLMUX_API_KEY")
 	// The local key goes to no other server.
 	if key == "" && server.String() == local {
-		key, _ = node.ReadFile(c.Data, node.APIKeyFile)
+		key = localKey
 	}
 	if key == "" || strings.ContainsFunc(key, unicode.IsControl) {
 		return api.Client{}, fmt.Errorf("set OWLMUX_API_KEY to the API key of %s, on one line", server)

@@ -5,6 +5,7 @@ package install
 import (
 	"debug/elf"
 	"debug/macho"
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -36,7 +37,7 @@ func built(t *testing.T) string {
 func TestDistIsReproducible(t *testing.T) {
 	first, second := built(t), filepath.Join(t.TempDir(), "another", "place")
 	// Nothing compiled is shared, and all differs that a builder's settings can.
-	t.Log(run(t, rig.Root(), `umask 077; git clone --quiet . "$1"; cd "$1"
+	t.Log(run(t, first, `umask 077; git clone --quiet . "$1"; cd "$1"
 		TZ=Asia/Tokyo LC_ALL=C.UTF-8 GOAMD64=v3 GOFLAGS=-tags=other GOCACHE=$2 make dist >/dev/null; times`, second, t.TempDir()))
 	run(t, "", `diff --recursive "$1/dist" "$2/dist"`, first, second)
 	rig.WantEqual(t, "the files with a checksum", run(t, first+"/dist", "sha256sum --check SHA256SUMS | cut -d: -f1 | sort"),
@@ -108,4 +109,16 @@ func TestGoAloneInstallsWholePrograms(t *testing.T) {
 	s := rig.NewServerBy(t, "/", bin+"/owlmux-server serve")
 	wantText(t, run(t, "", `curl -fsS --compressed "$1"`, s.URL), "<script")
 	wantText(t, run(t, "", `curl -fsS "$1/install.sh"`, s.URL), run(t, bin, "sha256sum owlmux-relay | cut -d' ' -f1")+"  owlmux-relay-linux-"+runtime.GOARCH)
+}
+
+// No Mac is at hand, so this puts macOS's file in the place of Linux's.
+func TestOnMacOSOnlyWhatNeedsANodeIsRefused(t *testing.T) {
+	dir, system := t.TempDir(), rig.Root()+"/pkg/embedded/system_"
+	write(t, fmt.Sprintf(`{"Replace": {%q: %q}}`, system+"linux.go", system+"darwin.go"), dir, "overlay.json")
+	rig.Check(t, rig.Build(dir, "-overlay", dir+"/overlay.json", "github.com/owlmux/owlmux/cmd/owlmux-server"))
+	for _, command := range []string{"serve --listen 127.0.0.1:0", "secret rotate", "backup -"} {
+		rig.Run(t, []string{"OWLMUX_DATA=" + dir + "/data"}, "", dir+"/owlmux-server", strings.Fields(command)...).Fails("need Linux")
+	}
+	s := rig.NewServer(t)
+	rig.Run(t, []string{"OWLMUX_API_KEY=" + s.API.Key}, "", dir+"/owlmux-server", "nodes", "list", "--server", s.URL).Succeeds()
 }

@@ -140,7 +140,7 @@ func TestThePackagesFromInstallToPurge(t *testing.T) {
 		wantText(t, d.Root("cat "+proc+"/cgroup"), "owlmux-local.service")
 		rig.WantEqual(t, "its variables of ours", d.Root("grep -zE 'OWLMUX|NOTIFY|"+secret+"' "+proc+"/environ || true"), "")
 		const confinement = "grep -E '^(NoNewPrivs|Seccomp|CapBnd|CapAmb|Umask)' %s/status; readlink %[1]s/ns/*"
-		rig.WantEqual(t, "its confinement", d.User(fmt.Sprintf(confinement, proc)), d.User(fmt.Sprintf(confinement, "/proc/self")))
+		rig.WantEqual(t, "its confinement", d.Root(fmt.Sprintf(confinement, proc)), d.Root(fmt.Sprintf(confinement, "/proc/$(pgrep -u alice -x systemd)")))
 	})
 
 	t.Run("sessions outlive each unit", func(t *testing.T) {
@@ -176,6 +176,12 @@ func TestThePackagesFromInstallToPurge(t *testing.T) {
 		wantText(t, refusal, "set OWLMUX_API_KEY")
 		d.Root("owlmux-server whoami --data " + home + "/.local/share/owlmux")
 		d.Root("cp /root/server.env /etc/owlmux; systemctl restart owlmux-server; owlmux-server backup /root/owlmux.backup")
+		all(t, terminal.answers)
+		t.Log(d.Root("owlmux-server doctor"))
+
+		refusal, _ = d.Try("root", `cd /var/lib/owlmux; install -m 600 api-key /root/key; mv api-key kept; trap 'mv kept api-key' EXIT
+			ln -s /root/key api-key; owlmux-server whoami`)
+		wantText(t, refusal, "set OWLMUX_API_KEY")
 	})
 
 	t.Run("an upgrade restarts what ran", func(t *testing.T) {
