@@ -129,6 +129,7 @@ func TestServeExplainsItsTLSFlags(t *testing.T) {
 		files + " --tls-cert " + c.KeyFile:                      "certificate first",
 		files + " --public-url http://localhost":                "must start with https://",
 		files + " " + acme:                                      "choose one way",
+		"--tls-cert= --tls-key=":                                "/dev/null",
 		"--acme":                                                "give --public-url",
 		"--acme-email alice@example.com":                        "are for --acme",
 		"--acme --public-url https://192.0.2.1":                 "a public DNS name",

@@ -109,6 +109,9 @@ func (c Config) validateListen() error {
 			"let the load balancer hold the certificate, or give each node --tls-cert and --tls-key")
 	}
 	if address, _ := net.ResolveTCPAddr("tcp", c.listenAddress()); address != nil && !c.TLS.On() {
+		if address.IP == nil {
+			address.IP = net.IPv4zero
+		}
 		if err := c.PlainHTTP.Check(&url.URL{Scheme: "http", Host: address.String()},
 			"serve HTTPS with --acme, or with --tls-cert and --tls-key; or listen on 127.0.0.1, behind a proxy that does"); err != nil {
 			return fmt.Errorf("--listen: %w", err)
