@@ -75,7 +75,8 @@ func openRereadable(path string) (_ *os.File, err error) {
 		if stream, err = os.Open(path); err != nil {
 			return nil, err
 		}
-		if info, err := stream.Stat(); err == nil && info.Mode().IsRegular() {
+		// Reading a directory then says what it is.
+		if info, err := stream.Stat(); err == nil && (info.Mode().IsRegular() || info.IsDir()) {
 			return stream, nil
 		}
 		defer stream.Close()
