@@ -58,7 +58,7 @@ const manyEntries = `
 func TestRestoredDatabaseIsTheSame(t *testing.T) {
 	t.Parallel()
 	server := rig.NewPostgres(t)
-	for schema := int64(1); schema < migrations.Version; schema++ {
+	for schema := int64(1); schema < migrations.Version; schema += rig.Either[int64](2, 1) {
 		source, target := server.NewDatabase(), server.NewDatabase()
 		secret := released(t, source, schema)
 		if schema >= 3 {

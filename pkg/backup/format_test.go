@@ -89,7 +89,7 @@ func TestAnyDamageIsFound(t *testing.T) {
 	rig.WantEqual(t, "with another secret", err, ErrWrongSecret)
 	_, err = Open(bytes.NewReader(append(bytes.Clone(whole), '\n')), secret)
 	wantError(t, err, "damaged")
-	for at := 0; at < len(whole); at += rig.Either(17, 1) {
+	for at := 0; at < len(whole); at += rig.Either(41, 1) {
 		_, err := Open(bytes.NewReader(whole[:at]), secret)
 		wantError(t, err, "cut short")
 		flipped := bytes.Clone(whole)
