@@ -8,6 +8,7 @@ import (
 )
 
 func TestPlainHTTPBeyondLoopbackMustBeAskedFor(t *testing.T) {
+	t.Parallel()
 	const far, allow = "http://owl.invalid", "--allow-plain-http"
 	serve := func(args ...string) *rig.Process {
 		return rig.Run(t, nil, "", "owlmux-server", append([]string{"serve", "--data", "/dev/null/owl"}, args...)...)

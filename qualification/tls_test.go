@@ -159,7 +159,8 @@ func TestServedUnderAPathAndAtTheRoot(t *testing.T) {
 			status, _ := get(t, s.URL+prefix+"/api/v1/me", "")
 			rig.WantEqual(t, "without a key", status, http.StatusUnauthorized)
 		}
-		response := rig.Must(http.Get(s.URL + base + "?a=b"))(t)
+		response, err := http.Get(s.URL + base + "?a=b")
+		rig.Check(t, err)
 		rig.Check(t, response.Body.Close())
 		rig.WantEqual(t, "without the slash", response.Request.URL.RequestURI(), base+"/?a=b")
 		status, _ := get(t, s.URL+base+"x/health", "")

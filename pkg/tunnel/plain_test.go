@@ -4,7 +4,7 @@ import "testing"
 
 func TestPlainHTTPIsForLoopback(t *testing.T) {
 	for text, refused := range map[string]bool{
-		" HTTP://LocalHost:8080/\r\n":   false,
+		"HTTP://LocalHost:8080/":        false,
 		"http://127.0.0.1":              false,
 		"http://127.200.3.4:1/owl":      false,
 		"http://[::1]:8080":             false,

@@ -83,7 +83,8 @@ func (r *reader) exchange(id, target, body string) (input *openapi3filter.Reques
 	if described := route.Operation.RequestBody; described != nil {
 		request.Header.Set("Content-Type", slices.Collect(maps.Keys(described.Value.Content))[0])
 	}
-	response := rig.Must(http.DefaultClient.Do(request))(r.t)
+	response, err := http.DefaultClient.Do(request)
+	rig.Check(r.t, err)
 	defer response.Body.Close()
 	reply = rig.Must(io.ReadAll(response.Body))(r.t)
 
