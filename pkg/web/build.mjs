@@ -16,7 +16,7 @@ const { metafile } = await build({
   bundle: true,
   minify: true,
   format: "esm",
-  target: ["chrome123", "firefox120", "safari17.5"],
+  target: ["chrome125", "firefox124", "safari17.5"],
   legalComments: "none",
   banner: { js: "/*! Third-party licences: ../licenses.txt */" },
   metafile: true,

@@ -189,10 +189,12 @@ func TestWatchingIsOnlyForThoseWhoWatch(t *testing.T) {
 	data := Eval[map[string]any](p, `async () =>
 		(await (await navigator.serviceWorker.ready).getNotifications()).find(({ title }) => title === "agent on m").data`)
 	// By the next event, a reading has repeated the first two.
+	server.CLI("", "machines", "rename", "m", "renamed").Succeeds()
+	waitEqual(p, "the tab's Machine", "open on renamed", func() string { return Eval[string](p, `() => document.querySelector(".tab-label").title`) })
 	tmux.NewSession("next", `printf '\a'; exec cat`)
-	waitShown("open on m: Out of view", "agent on m: Went quiet", "next on m: Rang the bell")
+	waitShown("open on m: Out of view", "agent on m: Went quiet", "next on renamed: Rang the bell")
 	setHidden(p, false)
 	clickNotification(p, server.URL+"/", data)
 	p.WaitScreen(tmux, agent, "step 4")
-	server.WaitMark("m", "agent", "")
+	server.WaitMark("renamed", "agent", "")
 }

@@ -4,6 +4,7 @@ import { IssuedKeyDialog } from "./screens/access/issued-key";
 import { Pair } from "./screens/pair";
 import { Shell } from "./screens/shell";
 import { SignIn } from "./screens/sign-in";
+import { UpgradeOffer } from "./screens/upgrade";
 import { WatchPage } from "./screens/watch";
 import { followRememberedLogin, workspace } from "./state/auth";
 import { pairingCode, watchToken } from "./state/fragment";
@@ -22,6 +23,7 @@ watchToken.subscribe((token) => token === undefined && followRememberedLogin());
 render(
   <>
     <App />
+    <UpgradeOffer />
     <IssuedKeyDialog />
   </>,
   document.getElementById("app") as HTMLElement,

@@ -1,18 +1,9 @@
-import {
-  type ClientFrame,
-  decodePaneFrame,
-  encodeCredit,
-  encodeInput,
-  type InputKind,
-  type PaneFrame,
-  type ServerFrame,
-  type Target,
-} from "./frames";
+import { type ClientFrame, decodeBinary, encodeCredit, type PaneFrame, type ServerFrame, type Target } from "./frames";
 import { Heartbeat } from "./heartbeat";
 import type { Login } from "./login";
 import type { Problem } from "./problem";
-import { dial, hangUp, type Ready } from "./spare";
-import { decodeChunk } from "./transfer-frames";
+import { dial, hangUp } from "./socket";
+import type { Ready } from "./spare";
 
 const ATTACH_WAIT_MS = 20_000;
 // The server minds no debt under 4 KiB, however old, so an echo needs no frame in return.
@@ -65,11 +56,8 @@ export class Attachment {
   }
 
   send(frame: ClientFrame | Uint8Array<ArrayBuffer>): void {
-    this.write(frame instanceof Uint8Array ? frame : JSON.stringify(frame));
-  }
-
-  sendInput(kind: InputKind, pane: string, bytes: Uint8Array): void {
-    this.write(encodeInput(kind, pane, bytes));
+    if (this.socket.readyState !== WebSocket.OPEN) return;
+    this.socket.send(frame instanceof Uint8Array ? frame : JSON.stringify(frame));
   }
 
   /** While nobody can see it, the server sends no output. */
@@ -158,31 +146,22 @@ export class Attachment {
     else this.receiveBinary(data);
   }
 
-  private write(data: string | Uint8Array<ArrayBuffer>): void {
-    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(data);
-  }
-
   private receiveText(frame: ServerFrame): void {
     if (frame.type === "end") this.end({ ...frame, code: frame.cause ?? frame.code });
     else this.events.onFrame(frame);
   }
 
   private receiveBinary(data: ArrayBuffer): void {
-    const chunk = decodeChunk(data);
-    if (chunk) {
-      this.events.onFrame(chunk);
-      return;
-    }
-    const done = () => this.returnCredit(data.byteLength);
-    const frame = decodePaneFrame(data);
-    if (frame) this.events.onPaneFrame(frame, done);
-    else done();
+    const frame = decodeBinary(data);
+    if (!frame) this.returnCredit(data.byteLength);
+    else if ("type" in frame) this.events.onFrame(frame);
+    else this.events.onPaneFrame(frame, () => this.returnCredit(data.byteLength));
   }
 
   private returnCredit(count: number): void {
     this.credit += count;
     if (this.credit < CREDIT_BATCH_BYTES) return;
-    this.write(encodeCredit(this.credit));
+    this.send(encodeCredit(this.credit));
     this.credit = 0;
   }
 

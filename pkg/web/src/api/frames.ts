@@ -2,7 +2,7 @@
 import { inflateSync } from "fflate";
 import type { Size } from "./http";
 import type { Problem } from "./problem";
-import type { TransferFrame } from "./transfer-frames";
+import { TRANSFER_TAGS, type TransferFrame } from "./transfer-frames";
 
 export interface WindowInfo {
   id: string;
@@ -43,7 +43,7 @@ export interface Layout extends Size {
 
 type Direction = "left" | "right" | "up" | "down";
 
-export type Verb =
+type Verb =
   | `${"new" | "rename" | "kill" | "next" | "previous" | "last"}_window`
   | `${"kill" | "next" | "last" | "resize"}_pane`
   | `${"pane" | "resize"}_${Direction}`
@@ -181,14 +181,16 @@ export function encode(tag: number, operand: number, payload: Uint8Array): Uint8
   return frame;
 }
 
-/** Returns nothing for a frame that this page does not know. */
-export function decodePaneFrame(frame: ArrayBuffer): PaneFrame | undefined {
+/** A download's chunk gets the shape of its text frames. Returns nothing for a frame that this page does not know. */
+export function decodeBinary(frame: ArrayBuffer): PaneFrame | TransferFrame | undefined {
   if (frame.byteLength < 5) return undefined;
   const header = new DataView(frame);
-  const pane = `%${header.getUint32(1)}`;
   const tag = header.getUint8(0) & ~DEFLATED;
-  if (tag !== OUTPUT && tag !== SNAPSHOT) return undefined;
+  const operand = header.getUint32(1);
   const sent = new Uint8Array(frame, 5);
+  if (tag === TRANSFER_TAGS.chunk) return { type: "transfer", transfer: operand, state: "chunk", chunk: sent };
+  if (tag !== OUTPUT && tag !== SNAPSHOT) return undefined;
+  const pane = `%${operand}`;
   // The browser's own DecompressionStream answers later, and would let other frames overtake this one.
   const body = header.getUint8(0) & DEFLATED ? inflateSync(sent) : sent;
   if (tag === OUTPUT) return { pane, bytes: body };

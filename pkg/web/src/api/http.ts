@@ -1,5 +1,7 @@
 // The HTTP half of docs/api.md.
+
 import { authorization, type Login } from "./login";
+import type { Intent } from "./manage";
 import type { Me } from "./me";
 import type { MachineOverview } from "./overview";
 import { ApiError, asProblem, type Problem } from "./problem";
@@ -96,6 +98,9 @@ const LONG_WAIT_MS = 30_000;
 // Long enough for a Machine to move off a draining node.
 const REPEAT_CHANGE_FOR_MS = 3_000;
 
+/** For a change that no dialog waits for. */
+export const NEVER_LEFT = new AbortController().signal;
+
 interface RequestOptions {
   body?: object;
   id?: string;
@@ -151,11 +156,11 @@ export class Client {
   }
 
   newSession(machineId: string, name: string, size: Size, left: AbortSignal): Promise<Session> {
-    return this.change(left, "POST", `machines/${machineId}/sessions`, { name: name || undefined, ...size });
+    return this.change({ left }, "POST", `machines/${machineId}/sessions`, { name: name || undefined, ...size });
   }
 
   /** Repeats a change only when the server says that it did nothing, and only until the user has left. */
-  async change<T>(left: AbortSignal, method: string, path: string, body?: object, reason?: string): Promise<T> {
+  async change<T>({ left, reason }: Intent, method: string, path: string, body?: object): Promise<T> {
     const budget = new RetryBudget(REPEAT_CHANGE_FOR_MS, ({ code }) => code === "temporarily_unavailable");
     // Every try has the one id, which the server takes again only after a try that did nothing.
     const id = newRequestId();

@@ -1,6 +1,15 @@
-// The endpoints of docs/api.md that manage Machines, keys, SSH credentials, attachments and limits.
-import { type Client, type ClusterNode, type Enrollment, type Machine, type NodeOrder, pageBase } from "./http";
+// The endpoints of docs/api.md that manage Machines, keys, devices, links, SSH credentials, attachments and limits.
+import {
+  type Client,
+  type ClusterNode,
+  type Enrollment,
+  type Machine,
+  type NodeOrder,
+  pageBase,
+  type SessionRef,
+} from "./http";
 import type { Role } from "./me";
+import type { Device, IssuedLink, LinkTerms, Pairing, ShareLink } from "./sharing";
 
 /** How OwlMux logs in to a Machine. What is left out stays as it is, or for a new one is the default. */
 export interface Login {
@@ -18,7 +27,7 @@ export interface NewMachine extends Login {
 export type KeyRole = Exclude<Role, "link">;
 
 /** Durations are in seconds. 0 leaves each to the Deployment. */
-export interface KeyLimits {
+interface KeyLimits {
   max_attachments: number;
   idle_timeout: number;
   max_duration: number;
@@ -119,15 +128,15 @@ export class Manage {
   }
 
   changeMachine(id: string, change: { name?: string; max_attachments?: number }, intent: Intent): Promise<Machine> {
-    return this.change(intent, "PATCH", `machines/${id}`, change);
+    return this.client.change(intent, "PATCH", `machines/${id}`, change);
   }
 
   disableMachine(id: string, intent: Intent): Promise<Withdrawal> {
-    return this.change(intent, "POST", `machines/${id}/disable`);
+    return this.client.change(intent, "POST", `machines/${id}/disable`);
   }
 
   enableMachine(id: string, intent: Intent): Promise<void> {
-    return this.change(intent, "POST", `machines/${id}/enable`);
+    return this.client.change(intent, "POST", `machines/${id}/enable`);
   }
 
   reenrollMachine(id: string, login: Login, intent: Intent): Promise<Enrollment> {
@@ -140,20 +149,20 @@ export class Manage {
 
   /** The server writes the line to paste, and without a public URL only the page knows the address for it. */
   private invite(intent: Intent, path: string, body: object): Promise<Enrollment> {
-    return this.change(intent, "POST", `${path}?server=${encodeURIComponent(pageBase.href)}`, body);
+    return this.client.change(intent, "POST", `${path}?server=${encodeURIComponent(pageBase.href)}`, body);
   }
 
   rebindMachine(id: string, credential: string, intent: Intent): Promise<Withdrawal> {
-    return this.change(intent, "POST", `machines/${id}/rebind`, { credential });
+    return this.client.change(intent, "POST", `machines/${id}/rebind`, { credential });
   }
 
   removeMachine(id: string, intent: Intent): Promise<Withdrawal> {
-    return this.change(intent, "DELETE", `machines/${id}`);
+    return this.client.change(intent, "DELETE", `machines/${id}`);
   }
 
   /** By id, so that the order cannot reach a process that has since taken the node's name. */
   orderNode(id: string, order: NodeOrder, intent: Intent): Promise<ClusterNode> {
-    return this.change(intent, "POST", `nodes/${id}/${order}`);
+    return this.client.change(intent, "POST", `nodes/${id}/${order}`);
   }
 
   keys(): Promise<Key[]> {
@@ -161,19 +170,49 @@ export class Manage {
   }
 
   addKey(key: KeyChange, intent: Intent): Promise<IssuedKey> {
-    return this.change(intent, "POST", "keys", key);
+    return this.client.change(intent, "POST", "keys", key);
   }
 
   changeKey(id: string, change: KeyChange, intent: Intent): Promise<Withdrawal> {
-    return this.change(intent, "PATCH", `keys/${id}`, change);
+    return this.client.change(intent, "PATCH", `keys/${id}`, change);
   }
 
   replaceKey(id: string, intent: Intent): Promise<IssuedKey> {
-    return this.change(intent, "POST", `keys/${id}/replace`);
+    return this.client.change(intent, "POST", `keys/${id}/replace`);
   }
 
   revokeKey(id: string, intent: Intent): Promise<Withdrawal> {
-    return this.change(intent, "DELETE", `keys/${id}`);
+    return this.client.change(intent, "DELETE", `keys/${id}`);
+  }
+
+  devices(): Promise<Device[]> {
+    return this.client.request("GET", "devices");
+  }
+
+  /** Its answer also sets the cookie. */
+  addDevice(name: string, intent: Intent): Promise<{ id: string; proof: string }> {
+    return this.client.change(intent, "POST", "devices", { name });
+  }
+
+  /** Also withdraws a pairing. */
+  removeDevice(id: string, intent: Intent): Promise<Withdrawal> {
+    return this.client.change(intent, "DELETE", `devices/${id}`);
+  }
+
+  addPairing(intent: Intent): Promise<Pairing> {
+    return this.client.change(intent, "POST", "pairings");
+  }
+
+  links(): Promise<ShareLink[]> {
+    return this.client.request("GET", "links");
+  }
+
+  addLink(machineId: string, { id, server }: SessionRef, terms: LinkTerms, intent: Intent): Promise<IssuedLink> {
+    return this.client.change(intent, "POST", `machines/${machineId}/links`, { session: id, server, ...terms });
+  }
+
+  removeLink(id: string, intent: Intent): Promise<Withdrawal> {
+    return this.client.change(intent, "DELETE", `links/${id}`);
   }
 
   credentials(): Promise<Credential[]> {
@@ -181,20 +220,20 @@ export class Manage {
   }
 
   generateCredential(credential: { name?: string; default: boolean }, intent: Intent): Promise<Credential> {
-    return this.change(intent, "POST", "credentials", credential);
+    return this.client.change(intent, "POST", "credentials", credential);
   }
 
   changeCredential(id: string, change: { name?: string; default?: true }, intent: Intent): Promise<Credential> {
-    return this.change(intent, "PATCH", `credentials/${id}`, change);
+    return this.client.change(intent, "PATCH", `credentials/${id}`, change);
   }
 
   /** Gives its replacement, which is the same one however often this is asked. */
   rotateCredential(id: string, intent: Intent): Promise<Credential> {
-    return this.change(intent, "POST", `credentials/${id}/rotate`, {});
+    return this.client.change(intent, "POST", `credentials/${id}/rotate`, {});
   }
 
   retireCredential(id: string, intent: Intent): Promise<void> {
-    return this.change(intent, "DELETE", `credentials/${id}`);
+    return this.client.change(intent, "DELETE", `credentials/${id}`);
   }
 
   attachments(): Promise<OpenAttachment[]> {
@@ -202,7 +241,7 @@ export class Manage {
   }
 
   endAttachment(id: string, intent: Intent): Promise<Withdrawal> {
-    return this.change(intent, "DELETE", `attachments/${id}`);
+    return this.client.change(intent, "DELETE", `attachments/${id}`);
   }
 
   limits(): Promise<Limits> {
@@ -210,17 +249,13 @@ export class Manage {
   }
 
   changeLimits(change: Partial<Limits>, intent: Intent): Promise<Limits> {
-    return this.change(intent, "PATCH", "limits", change);
+    return this.client.change(intent, "PATCH", "limits", change);
   }
 
   /** Newest first, from the entry before the one with the id `before`. */
   audit(filter: AuditFilter, limit: number, before?: number): Promise<AuditEntry[]> {
     const given = Object.entries({ ...filter, limit, before }).filter(([, value]) => value);
     return this.client.request("GET", `audit?${new URLSearchParams(given.map(([name, value]) => [name, `${value}`]))}`);
-  }
-
-  private change<T>({ left, reason }: Intent, method: string, path: string, body?: object): Promise<T> {
-    return this.client.change(left, method, path, body, reason);
   }
 }
 

@@ -1,6 +1,7 @@
 // Opening a socket takes two to four round trips, so one is kept ready for the next tab.
-import { pageBase } from "./http";
+
 import type { Login } from "./login";
+import { dial, hangUp } from "./socket";
 
 // The server lets it wait for five minutes.
 const RENEW_MS = 270_000;
@@ -8,20 +9,6 @@ const RENEW_MS = 270_000;
 const REFILL_MS = 150;
 const PAUSE_MS = { first: 1_000, longest: 60_000 };
 const LEAST_PATIENCE_MS = 400;
-
-/** Its hello is the first frame, and is sent before any other listener hears that it is open. */
-export function dial(login: Login, path = "api/v1/attach"): WebSocket {
-  const socket = new WebSocket(new URL(path, pageBase).href.replace(/^http/, "ws"));
-  socket.binaryType = "arraybuffer";
-  socket.addEventListener("open", () => socket.send(JSON.stringify({ type: "hello", ...login })));
-  return socket;
-}
-
-/** No event follows. */
-export function hangUp(socket: WebSocket): void {
-  socket.onopen = socket.onmessage = socket.onclose = null;
-  socket.close(1000);
-}
 
 export interface Ready {
   socket: WebSocket;

@@ -14,10 +14,3 @@ export type TransferFrame = { type: "transfer"; transfer: number } & (
   | { state: "done"; paths?: string[]; typed?: boolean }
   | ({ state: "failed"; paths?: string[] } & Problem)
 );
-
-/** Gives a download's binary frame the shape of its text frames. Returns nothing for any other frame. */
-export function decodeChunk(frame: ArrayBuffer): TransferFrame | undefined {
-  const view = new DataView(frame);
-  if (frame.byteLength < 5 || view.getUint8(0) !== TRANSFER_TAGS.chunk) return undefined;
-  return { type: "transfer", transfer: view.getUint32(1), state: "chunk", chunk: new Uint8Array(frame, 5) };
-}

@@ -1,14 +1,13 @@
 // What needs the user: marks on tabs, their count, notifications, and what the user has looked at.
 import { computed, effect, untracked } from "@preact/signals";
-import type { Machine, MachineRef, SessionRef } from "../api/http";
+import type { MachineRef, SessionRef } from "../api/http";
 import { describeMark, type Mark, sessionKey } from "../api/overview";
-import { asProblem } from "../api/problem";
 import { pageVisible } from "./browser";
 import type { Reading } from "./machine-watch";
 import { type Destination, notify, notifying, onNotificationClick, withdraw } from "./notifications";
 import { asSession } from "./overview";
 import type { Tab } from "./tab";
-import { showToast } from "./toast";
+import { toastFailure } from "./toast";
 import type { Workspace } from "./workspace";
 
 // A page that was left open on a desk must not clear the marks that a phone is waiting for.
@@ -61,6 +60,7 @@ export class Attention {
           this.lookAgain();
         });
       }),
+      workspace.machines.value.subscribe((machines) => this.forgetAllBut(machines ?? [])),
       effect(() => showBadge(this.count.value)),
       () => showBadge(0),
     ];
@@ -72,13 +72,15 @@ export class Attention {
   }
 
   /** What a Machine's first reading shows is not news. */
-  takeReading(machine: Machine, { sessions, askedAt }: Reading): void {
+  takeReading(machineId: string, { sessions, askedAt }: Reading): void {
+    const machine = this.workspace.machine(machineId);
+    if (!machine) return;
     const before = this.known.get(machine.id);
     const events = new Map<string, string>();
     for (const overview of sessions) {
       const session = asSession(overview);
       const tabs = this.workspace.tabs.value.filter((tab) => tab.shows(machine, session));
-      const hearsAlerts = tabs.some((tab) => tab.control.value);
+      const hearsAlerts = tabs.some((tab) => tab.control.state.value);
       for (const tab of tabs) tab.marks.followOverview(overview.windows, askedAt);
       for (const { id, needs_you: mark } of overview.windows) {
         if (!mark) continue;
@@ -91,6 +93,11 @@ export class Attention {
     for (const tag of before?.keys() ?? []) if (!events.has(tag)) void withdraw(tag);
     this.known.set(machine.id, events);
     this.lookAgain();
+  }
+
+  private forgetAllBut(machines: MachineRef[]): void {
+    const listed = new Set(machines.map(({ id }) => id));
+    for (const id of this.known.keys()) if (!listed.has(id)) this.known.delete(id);
   }
 
   private follow(tab: Tab): void {
@@ -118,13 +125,9 @@ export class Attention {
   }
 
   private open({ machineId, session, window }: Destination): void {
-    const machine = this.workspace.machines.value.value?.find(({ id }) => id === machineId);
-    try {
-      if (machine) this.workspace.jumpTo(machine, session, window);
-      else this.workspace.showOverview();
-    } catch (error) {
-      showToast(asProblem(error).message);
-    }
+    const { workspace } = this;
+    const machine = workspace.machine(machineId);
+    void toastFailure(() => (machine ? workspace.jumpTo(machine, session, window) : workspace.showOverview()));
   }
 
   private touch(): void {
@@ -139,7 +142,7 @@ export class Attention {
   private lookAgain(): void {
     const tab = pageVisible.value ? this.workspace.shownTab.value : undefined;
     // A tab shows tmux's current window for a moment, on its way to another.
-    const window = tab?.control.value && tab.settled ? tab.layout.value?.window : undefined;
+    const window = tab?.control.state.value && tab.settled ? tab.layout.value?.window : undefined;
     if (tab !== this.viewed?.tab || window !== this.viewed?.window) {
       this.look();
       this.viewed = tab && window ? { tab, window } : undefined;

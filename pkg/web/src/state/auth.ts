@@ -1,9 +1,9 @@
 // Signing in and out. A key lives only in the page's memory; a remembered device has a login of its own.
 import { batch, signal } from "@preact/signals";
-import { Client } from "../api/http";
+import { Client, NEVER_LEFT } from "../api/http";
 import type { Login } from "../api/login";
+import { Manage } from "../api/manage";
 import { ApiError, asProblem, type Problem } from "../api/problem";
-import { addDevice, removeDevice } from "../api/sharing";
 import { deviceName } from "./device-name";
 import { pairingCode, secretIn } from "./fragment";
 import { pageAwake, withdrawAll } from "./notifications";
@@ -38,6 +38,7 @@ let following = false;
 let signingOut: Promise<unknown> | undefined;
 
 const isRefusal = (error: unknown) => asProblem(error).code === "unauthenticated";
+const removeDevice = (as: Login, id: string) => new Manage(new Client(as)).removeDevice(id, { left: NEVER_LEFT });
 
 /** Takes up the remembered login, if there is one, and from then on follows this browser's other pages. */
 export function followRememberedLogin(): void {
@@ -78,13 +79,12 @@ export async function signIn(pasted: string, remember: boolean): Promise<void> {
 export async function becomeDevice(secret: string): Promise<void> {
   await signingOut;
   const former = rememberedDevice();
-  const client = new Client({ key: secret });
-  const { id, proof } = await addDevice(client, deviceName());
+  const { id, proof } = await new Manage(new Client({ key: secret })).addDevice(deviceName(), { left: NEVER_LEFT });
   const made = { id, proof };
   const enter = await introduce({ device: proof }, made).catch((error) => {
     // The login is made, so a server that has since gone quiet is only waited for.
     if (!isRefusal(error)) return () => resume(made);
-    void removeDevice(client, id).catch(() => {});
+    void removeDevice({ key: secret }, id).catch(() => {});
     throw new ApiError(
       "invalid",
       "This browser did not keep OwlMux’s cookie, so it cannot be remembered. Allow cookies for this site, or sign in with a key and without “Remember this device”.",
@@ -94,7 +94,7 @@ export async function becomeDevice(secret: string): Promise<void> {
   enter();
   if (!kept) showToast("This browser blocks storage, so you are signed in only until the page is reloaded.");
   // Its cookie has just been replaced, so this only tidies the list.
-  if (former) void removeDevice(new Client({ device: proof }), former.id).catch(() => {});
+  if (former) void removeDevice({ device: proof }, former.id).catch(() => {});
 }
 
 /** Also ends this browser's remembered login, whichever of its pages made that. */
@@ -102,7 +102,7 @@ export function signOut(): void {
   const ending = device ?? rememberedDevice();
   expel(ending, "");
   if (!ending) return;
-  signingOut = removeDevice(new Client({ device: ending.proof }), ending.id).catch((error) => {
+  signingOut = removeDevice({ device: ending.proof }, ending.id).catch((error) => {
     if (isRefusal(error)) return;
     signOutReason.value =
       "You are signed out, but the server could not be told. It lists this device until you sign it out under Access, or it expires.";

@@ -10,7 +10,7 @@ export function perform(workspace: Workspace, tab: Tab, { action, index, cells }
   const pane = tab.focusedPane();
   switch (action) {
     case "send_prefix":
-      if (pane) tab.write("keys", pane, new TextEncoder().encode(prefix));
+      if (pane) tab.input.typePastBindings(pane, prefix);
       return;
     case "copy_mode":
       tab.openWhenSettled(() => tab.panes.get(tab.focusedPane() ?? "")?.openHistory());
@@ -37,7 +37,7 @@ export function perform(workspace: Workspace, tab: Tab, { action, index, cells }
     case "rename_window":
     case "rename_session":
       // The name's first letters may be on their way, so this cannot wait to learn which window it is for.
-      if (tab.claim(pane) && !tab.settled) {
+      if (tab.control.claim(pane) && !tab.settled) {
         modal.value = {
           kind: "rename",
           tab,
@@ -50,10 +50,10 @@ export function perform(workspace: Workspace, tab: Tab, { action, index, cells }
     case "kill_pane":
     case "kill_window":
     case "kill_session":
-      if (tab.claim(pane)) tab.openWhenSettled(() => ask(tab, action));
+      if (tab.control.claim(pane)) tab.openWhenSettled(() => ask(tab, action));
       return;
     default:
-      if (tab.claim(pane)) tab.verb({ verb: action, cells });
+      if (tab.control.claim(pane)) tab.verb({ verb: action, cells });
   }
 }
 

@@ -8,7 +8,7 @@ document.addEventListener("visibilitychange", () => {
   pageVisible.value = !document.hidden;
 });
 
-export function media(query: string): ReadonlySignal<boolean> {
+function media(query: string): ReadonlySignal<boolean> {
   const list = matchMedia(query);
   const matches = signal(list.matches);
   list.addEventListener("change", () => {

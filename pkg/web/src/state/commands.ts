@@ -6,7 +6,8 @@ import { historyCommands } from "./history-commands";
 import { type Modal, modal } from "./modal";
 import { fullScreen, toggleFullScreen } from "./reserved-keys";
 import { changeFontSize, settings, THEMES } from "./settings";
-import { CONTROL_LABELS, type Tab } from "./tab";
+import type { Tab } from "./tab";
+import { CONTROL_LABELS } from "./tab-control";
 import type { Workspace } from "./workspace";
 
 export interface Command {
@@ -25,19 +26,19 @@ function verb(tab: Tab, title: string, request: VerbRequest): Command {
 
 function rename(tab: Tab, noun: string, name: string, request: VerbRequest): Command {
   const run = () => {
-    if (tab.claim()) modal.value = { kind: "rename", tab, noun, name, request };
+    if (tab.control.claim()) modal.value = { kind: "rename", tab, noun, name, request };
   };
   return { title: `Rename ${noun}…`, action: request.verb, run };
 }
 
 function kill(tab: Tab, noun: string, name: string, loss: string, request: VerbRequest): Command {
   const run = () => {
-    if (tab.claim()) modal.value = { kind: "kill", tab, noun, name, loss, request };
+    if (tab.control.claim()) modal.value = { kind: "kill", tab, noun, name, loss, request };
   };
   return { title: `Kill ${noun}…`, action: request.verb, dangerous: true, run };
 }
 
-export function paneCommands(tab: Tab, { id: pane, command }: PaneInfo): Command[] {
+function paneCommands(tab: Tab, { id: pane, command }: PaneInfo): Command[] {
   const lastPane = tab.layout.value?.panes.length === 1 && !tab.shownWindow.value?.zoomed;
   const loss = `Its programs end, and its history is lost.${lastPane ? ` ${windowLoss(tab, "Its window closes too.")}` : ""}`;
   return [
@@ -56,7 +57,7 @@ export function renameWindow(tab: Tab, { id: window, name }: WindowInfo): Comman
   return rename(tab, "window", name, { verb: "rename_window", window });
 }
 
-export function windowCommands(tab: Tab, info: WindowInfo): Command[] {
+function windowCommands(tab: Tab, info: WindowInfo): Command[] {
   const loss = `The programs in all its panes end. ${windowLoss(tab, "")}`;
   return [
     newWindow(tab),
@@ -69,7 +70,7 @@ function windowLoss(tab: Tab, otherwise: string): string {
   return tab.layout.value?.windows.length === 1 ? "Nothing else is left of the session, so that ends too." : otherwise;
 }
 
-export function sessionCommands(tab: Tab): Command[] {
+function sessionCommands(tab: Tab): Command[] {
   const name = tab.name.value;
   const loss = `The programs in all its windows end, on ${tab.machine.name}. To leave them running, close the tab instead.`;
   const share = () => {
@@ -99,13 +100,13 @@ export function tabCommands(tab: Tab): Command[][] {
 
 /** What the mouse does by other means. */
 export function keyboardCommands(tab: Tab): Command[] {
-  const control = tab.control.value;
+  const control = tab.control.state.value;
   if (!control) return [{ title: "Reattach", run: () => tab.reattach() }];
   if (!tab.mayWrite.value) return [];
   return [
     {
       title: control === "yours" ? "Release control" : CONTROL_LABELS[control],
-      run: () => (control === "yours" ? tab.releaseControl() : tab.takeControl()),
+      run: () => (control === "yours" ? tab.control.release() : tab.control.take()),
     },
     verb(tab, "Next window", { verb: "next_window" }),
     verb(tab, "Previous window", { verb: "previous_window" }),

@@ -5,13 +5,12 @@ import { Polled } from "./polled";
 
 const POLL_MS = 5_000;
 
-/** Follows who is signed in until `left`. The signal changes only when the answer does. */
-export function followMe(client: Client, first: Me, left: AbortSignal) {
+/** Follows who is signed in. The signal changes only when the answer does. */
+export function followMe(client: Client, first: Me) {
   const me = signal(first);
   const polled = new Polled(async () => {
     const latest = await client.me();
     if (JSON.stringify(latest) !== JSON.stringify(me.peek())) me.value = latest;
   }, POLL_MS);
-  left.addEventListener("abort", polled.start());
-  return { me, readAgain: () => void polled.refresh() };
+  return { me, readAgain: () => void polled.refresh(), stop: polled.start() };
 }

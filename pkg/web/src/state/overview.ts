@@ -57,10 +57,7 @@ export class Overview {
   private readonly watchers = signal(0);
   private readonly running = new Map<string, { epoch: number; stop(): void }>();
 
-  constructor(
-    private readonly workspace: Workspace,
-    private readonly onReading: (machine: Machine, reading: Reading) => void,
-  ) {}
+  constructor(private readonly workspace: Workspace) {}
 
   /** Keeps `sessions` fresh. Returns the function that stops it. */
   start(): () => void {
@@ -88,10 +85,14 @@ export class Overview {
   private keepWatches(online: Machine[]): void {
     const known = this.watches.value;
     if (online.length === known.size && online.every(({ id }) => known.has(id))) return;
+    this.watches.value = new Map(online.map(({ id }) => [id, known.get(id) ?? this.newWatch(id)]));
+  }
+
+  /** Made inside `keepWatches`, its closures would hold on to the earlier watches, and those to theirs. */
+  private newWatch(machineId: string): Polled<Reading> {
+    const { client, attention } = this.workspace;
     const everyMs = () => Math.max(EVERY_MS, this.watches.peek().size * MS_PER_MACHINE);
-    const create = (machine: Machine) =>
-      watchMachine(this.workspace.client, machine.id, everyMs, (reading) => this.onReading(machine, reading));
-    this.watches.value = new Map(online.map((machine) => [machine.id, known.get(machine.id) ?? create(machine)]));
+    return watchMachine(client, machineId, everyMs, (reading) => attention.takeReading(machineId, reading));
   }
 
   /** A new epoch starts afresh, since it voids the last owner's retry_after. */

@@ -1,5 +1,5 @@
 // What the palette can find, and in what order.
-import { hasSessions } from "../api/http";
+import { hasSessions, NEVER_LEFT } from "../api/http";
 import { type Mark, sessionKey } from "../api/overview";
 import type { IconName } from "../ui/icons";
 import { matching, wordsOf } from "../ui/matching";
@@ -49,7 +49,7 @@ export function paletteEntries(workspace: Workspace): Entry[] {
           title: "New session",
           place: machine.name,
           minor: machine.id !== tab?.machine.id,
-          run: () => workspace.newSession(machine, "", new AbortController().signal),
+          run: () => workspace.newSession(machine, "", NEVER_LEFT),
         }),
       ),
   ];

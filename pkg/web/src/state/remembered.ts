@@ -2,7 +2,7 @@
 import { effect } from "@preact/signals";
 import { type MachineRef, pageBase, type SessionRef } from "../api/http";
 import { pageVisible } from "./browser";
-import { unlessBlocked } from "./settings";
+import { unlessBlocked } from "./storage";
 import type { Workspace } from "./workspace";
 
 export interface RememberedDevice {

@@ -1,5 +1,7 @@
 // Ctrl+W deletes a word in a shell, and closes a browser's tab. A page gets it only as an installed app or in full screen.
+
 import { signal } from "@preact/signals";
+import { isInPane } from "../terminal/input";
 import { showToast } from "./toast";
 
 interface KeyboardLock {
@@ -25,8 +27,7 @@ export async function toggleFullScreen(): Promise<void> {
 export function guardAgainstCtrlW(until: AbortSignal): void {
   let ctrlIsDown = false;
   const follow = (event: Event) => {
-    ctrlIsDown =
-      event instanceof KeyboardEvent && event.ctrlKey && !!(event.target as Element).closest?.("[data-pane]");
+    ctrlIsDown = event instanceof KeyboardEvent && event.ctrlKey && isInPane(event);
   };
   for (const type of ["keydown", "keyup", "blur"]) addEventListener(type, follow, { capture: true, signal: until });
   addEventListener("beforeunload", (event) => ctrlIsDown && event.preventDefault(), { signal: until });

@@ -1,39 +1,12 @@
 // What a user chose, kept in this browser. No key, name or terminal content goes here.
-import { type Signal, signal } from "@preact/signals";
+import { stored } from "./storage";
 
 export const THEMES = ["system", "dark", "light"] as const;
-export type Theme = (typeof THEMES)[number];
+type Theme = (typeof THEMES)[number];
 
 export const ECHO_MODES = ["automatic", "off"] as const;
 
 export const FONT_SIZES = { smallest: 8, usual: 14, largest: 32 };
-
-/** A signal that outlasts the page, and follows other pages. A stored value that is not valid counts as none. */
-export function stored<T>(name: string, usual: T, isValid = (value: T) => typeof value === typeof usual): Signal<T> {
-  const key = `owlmux.${name}`;
-  const read = () =>
-    unlessBlocked(() => {
-      const value = JSON.parse(localStorage.getItem(key) ?? "null");
-      return isValid(value) ? (value as T) : undefined;
-    }) ?? usual;
-  const setting = signal(read());
-  setting.subscribe((value) => {
-    if (value !== read()) unlessBlocked(() => localStorage.setItem(key, JSON.stringify(value)));
-  });
-  addEventListener("storage", (event) => {
-    if (event.key === key) setting.value = read();
-  });
-  return setting;
-}
-
-/** A browser that blocks storage throws, and then a choice lasts as long as the page. */
-export function unlessBlocked<T>(use: () => T): T | undefined {
-  try {
-    return use();
-  } catch {
-    return undefined;
-  }
-}
 
 const isFontSize = (size: number) =>
   Number.isInteger(size) && size >= FONT_SIZES.smallest && size <= FONT_SIZES.largest;

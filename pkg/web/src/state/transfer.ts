@@ -58,7 +58,7 @@ export abstract class Transfer {
     this.stopListening = this.tab.on("transfer", (frame) => frame.transfer === this.id && this.hear(frame));
     this.stopWatching = effect(() => {
       if (this.tab.closed.value) this.dismiss();
-      if (this.tab.closed.value || !this.tab.control.value) {
+      if (this.tab.closed.value || !this.tab.control.state.value) {
         this.end({ failure: "The tab lost its connection, which ended the transfer. Reattach, and try again." });
       }
     });
@@ -74,7 +74,7 @@ export abstract class Transfer {
   }
 
   protected progress(bytes: number): void {
-    this.pacer.arrived(bytes, this.tab.typedAt);
+    this.pacer.arrived(bytes, this.tab.input.typedAt);
     if (performance.now() - this.drawnAt < REDRAW_MS && bytes !== this.size.value) return;
     this.drawnAt = performance.now();
     this.moved.value = bytes;

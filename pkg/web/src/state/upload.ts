@@ -10,7 +10,7 @@ const SHORTEST_CHUNK = 2 << 10;
 
 /** Uploads files for a pane, if the tab may write. Private ones stay out of the pane's directory. */
 export function upload(tab: Tab, pane: string, files: File[], options: { private?: boolean } = {}): void {
-  if (files.length === 0 || !tab.claim(pane)) return;
+  if (files.length === 0 || !tab.control.claim(pane)) return;
   // The path is typed there, and the user goes on from it.
   if (pane !== tab.activePane.value?.id) tab.selectPane(pane);
   new Upload(tab, files, { pane, ...options }).show();
@@ -18,7 +18,7 @@ export function upload(tab: Tab, pane: string, files: File[], options: { private
 
 /** Asks for files with the browser's own dialog, which needs a click or a key to have just happened. */
 export function chooseAndUpload(tab: Tab, pane: string): void {
-  if (!tab.claim(pane)) return;
+  if (!tab.control.claim(pane)) return;
   const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true, hidden: true });
   picker.oncancel = () => picker.remove();
   picker.onchange = () => {

@@ -16,7 +16,7 @@ import { pageAwake } from "./notifications";
 import { Overview } from "./overview";
 import { Polled } from "./polled";
 import { guardAgainstCtrlW } from "./reserved-keys";
-import { stored } from "./settings";
+import { stored } from "./storage";
 import { Tab, type TabOwner } from "./tab";
 import { clearToast } from "./toast";
 
@@ -58,7 +58,7 @@ export class Workspace {
   readonly onNodes = computed(() => !!this.place.value.nodes && this.may("observe"));
   /** A tab shows nothing of the nodes, and nor does the overview. */
   private readonly needsNodes = computed(() => !this.shownTab.value && !this.onOverview.value && this.may("observe"));
-  readonly overview: Overview = new Overview(this, (...read) => this.attention.takeReading(...read));
+  readonly overview: Overview = new Overview(this);
   readonly attention: Attention = new Attention(this);
   private readonly tabOwner: TabOwner;
   private readonly lifetime = new AbortController();
@@ -73,45 +73,37 @@ export class Workspace {
     this.manage = new Manage(this.client);
     this.nodes = new Nodes(this.client);
     const { signal } = this.lifetime;
-    const following = followMe(this.client, me, signal);
+    const following = followMe(this.client, me);
     this.me = following.me;
     const spare = new Spare(login);
-    // Whatever keeps the list from being read would kill a spare too.
-    const wantsSpare = computed(() => pageVisible.value && !this.machines.problem.value);
-    signal.addEventListener(
-      "abort",
-      effect(() => (wantsSpare.value ? spare.keep() : undefined)),
-    );
     this.tabOwner = {
       me: this.me,
       spare,
       isInFront: (tab) => tab === this.shownTab.value,
       onUnauthenticated,
       doubtRole: following.readAgain,
-      machineName: (id) => this.machines.value.value?.find((machine) => machine.id === id)?.name,
+      machineName: (id) => this.machine(id)?.name,
       perform: (...bound) => perform(this, ...bound),
     };
-    signal.addEventListener("abort", this.machines.start(pageAwake));
-    signal.addEventListener("abort", this.overview.run());
-    this.attention.run(signal);
-    signal.addEventListener(
-      "abort",
+    // Whatever keeps the list from being read would kill a spare too.
+    const wantsSpare = computed(() => pageVisible.value && !this.machines.problem.value);
+    const stops = [
+      following.stop,
+      effect(() => (wantsSpare.value ? spare.keep() : undefined)),
+      this.machines.start(pageAwake),
+      this.overview.run(),
+      effect(() => (this.needsNodes.value ? this.nodes.list.start() : undefined)),
       this.place.subscribe(({ tabId, nodes, access, overview }) => {
         if (!tabId && !nodes && !access) prefersOverview.value = !!overview;
       }),
-    );
-    signal.addEventListener(
-      "abort",
-      effect(() => (this.needsNodes.value ? this.nodes.list.start() : undefined)),
-    );
-    signal.addEventListener(
-      "abort",
       this.shownTab.subscribe((shown) => {
         // Control goes where the user goes.
         const writer = this.tabs.value.find((tab) => tab.isWriter.value && tab.machine.id === shown?.machine.id);
-        if (writer) shown?.takeControlIfFree();
+        if (writer) shown?.control.takeIfFree();
       }),
-    );
+    ];
+    for (const stop of stops) signal.addEventListener("abort", stop);
+    this.attention.run(signal);
     guardAgainstCtrlW(signal);
     onWake(() => {
       for (const tab of this.tabs.value) tab.probe();
@@ -127,6 +119,11 @@ export class Workspace {
 
   may(ability: Ability): boolean {
     return may(this.me.value, ability);
+  }
+
+  /** As last listed. */
+  machine(id: string): Machine | undefined {
+    return this.machines.value.value?.find((machine) => machine.id === id);
   }
 
   showMachines(machineId = this.place.value.machineId): void {
@@ -181,7 +178,7 @@ export class Workspace {
   async newSession(machine: MachineRef, name: string, left: AbortSignal): Promise<void> {
     this.requireRoom();
     const session = await this.client.newSession(machine.id, name, viewportCells.value, left);
-    if (!this.lifetime.signal.aborted) this.openSession(machine, session).takeControlIfFree();
+    if (!this.lifetime.signal.aborted) this.openSession(machine, session).control.takeIfFree();
   }
 
   closeTab(tab: Tab): void {

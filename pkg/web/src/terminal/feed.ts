@@ -44,6 +44,7 @@ export class Feed {
     return this.outlived ?? this.terminal.getSelection();
   }
 
+  /** Calls `done` once it has finished with the frame. */
   write(frame: PaneFrame, done: () => void): void {
     if (frame.size) [this.held, this.heldBytes, this.dropped] = [[], 0, false];
     if (!this.paused && !this.protecting) {

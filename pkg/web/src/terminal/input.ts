@@ -3,16 +3,13 @@ import type { Terminal } from "@xterm/xterm";
 import type { ModifiedKey } from "../api/frames";
 import { isApple } from "../state/browser";
 import { translateKey } from "./keys";
-import { isTerminalField } from "./soft-keyboard";
+import { IME_KEY_CODE, isTerminalField } from "./soft-keyboard";
 
 export const LEAVE_HINT = "Ctrl+Shift+F6 moves the keyboard out of the terminal.";
 export const SEARCH_KEYS = isApple ? "⌘F" : "Ctrl+Shift+F";
 
 // xterm.js also sends these unprompted, whenever a snapshot turns the mode on. Focus is for tmux to report.
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
-const IME_KEY_CODE = 229;
-
-const utf8 = new TextEncoder();
 
 /** Tabs that began outside a terminal are a way through the page, and no attempt to type. */
 let tabbingThroughPage = false;
@@ -29,7 +26,7 @@ export interface InputSink {
   type(keys: string): void;
   typeModified(key: ModifiedKey): void;
   /** For what is no attempt to type: only the writer's is sent. */
-  report(bytes: Uint8Array): void;
+  report(report: string | Uint8Array): void;
   hasSelection(): boolean;
   copy(): void;
   turnPages(pages: number): void;
@@ -37,7 +34,7 @@ export interface InputSink {
 
 export function connectInput(terminal: Terminal, sink: InputSink): void {
   terminal.onData((data) => {
-    if (isMouseReport(data)) sink.report(utf8.encode(data));
+    if (isMouseReport(data)) sink.report(data);
     else if (data && !FOCUS_REPORTS.includes(data)) sink.type(data);
   });
   terminal.onBinary((report) => sink.report(Uint8Array.from(report, (char) => char.charCodeAt(0))));
@@ -60,6 +57,10 @@ export function connectInput(terminal: Terminal, sink: InputSink): void {
 
 function isMouseReport(sent: string): boolean {
   return sent.startsWith("\x1b[<") || sent.startsWith("\x1b[M");
+}
+
+export function isInPane({ target }: Event): boolean {
+  return target instanceof Element && target.closest("[data-pane]") !== null;
 }
 
 export function isSearchKey({ key, ctrlKey, shiftKey, altKey, metaKey }: KeyboardEvent): boolean {

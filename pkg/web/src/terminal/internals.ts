@@ -5,6 +5,7 @@ const FEW_LINES_BYTES = 256;
 
 interface Core {
   buffer: { x: number; y: number; scrollTop: number; scrollBottom: number };
+  buffers: Record<"normal" | "alt", { clearAllMarkers(): void }>;
   coreService: { isCursorHidden: boolean; decPrivateModes: { cursorStyle?: "block" | "underline" | "bar" } };
   coreMouseService: { activeEncoding: string };
   _writeBuffer: { handleUserInput(): void };

@@ -1,13 +1,16 @@
 import { effect } from "@preact/signals";
 import type { ITheme, Terminal } from "@xterm/xterm";
-import type { ClientFrame, InputKind, ModifiedKey, PaneFrame } from "../api/frames";
+import type { ClientFrame } from "../api/frames";
 import type { Client, MachineRef, SessionRef, Size } from "../api/http";
 import { settings } from "../state/settings";
-import { showToast } from "../state/toast";
+import type { TabControl } from "../state/tab-control";
+import type { TabInput } from "../state/tab-input";
 import { copyToClipboard, fillClipboard, withoutPadding } from "./clipboard";
 import { createTerminal } from "./create";
 import { Feed } from "./feed";
+import { forgetLinksOnReset, forgetOldestLinks } from "./forget-links";
 import { BarHost } from "./history/bar-host";
+import { cover, matchLive } from "./history/cover";
 import type { Source } from "./history/history";
 import { Reader } from "./history/reader";
 import { saveHistory } from "./history/save";
@@ -20,20 +23,14 @@ import { type ClientPoint, connectMouse, turnWheel } from "./mouse";
 import { Predictions } from "./predict/predictions";
 import { Widths } from "./widths";
 
-const utf8 = new TextEncoder();
-
 export interface PaneOwner {
   readonly client: Client;
   readonly machine: MachineRef;
   readonly session: SessionRef;
   readonly viaLink: boolean;
   readonly name: { value: string };
-  acceptsInput(): boolean;
-  couldTakeControl(): boolean;
-  /** These two offer keys to `Pane.takesKeys`, and call `Pane.backToLive` once they have sent any. */
-  input(kind: InputKind, pane: string, bytes: Uint8Array): boolean;
-  key(pane: string, key: ModifiedKey): void;
-  report(pane: string, bytes: Uint8Array): void;
+  readonly control: TabControl;
+  readonly input: TabInput;
   send(frame: ClientFrame): void;
 }
 
@@ -46,8 +43,8 @@ export class Pane {
   /** It keeps the keyboard, also while the history is on top. */
   readonly live: Terminal;
   readonly predictions: Predictions;
+  readonly feed: Feed;
   private readonly widths = new Widths();
-  private readonly feed: Feed;
   private readonly source: Source;
   private readonly bar = new BarHost(() => this.backToLive());
   private readonly links = new Links(this.element, () => this.programHasMouse());
@@ -63,6 +60,7 @@ export class Pane {
     this.live = this.newTerminal(size);
     if (owner.viaLink) this.live.options.scrollback = 0;
     this.live.onResize((resized) => this.reshapeReader(resized));
+    forgetOldestLinks(this.live);
     const needSnapshot = () => owner.send({ type: "refresh", pane: id });
     mirrorTmux(this.live, this.widths, needSnapshot);
     this.feed = new Feed(this.live, {
@@ -80,7 +78,7 @@ export class Pane {
         screenReaderMode: settings.screenReader.value,
         macOptionIsMeta: settings.optionIsMeta.value,
       };
-      if (this.reader) this.matchLive(this.terminal);
+      if (this.reader) matchLive(this.terminal, this.live);
     });
     // Scripts and tests rely on these two names.
     this.element.dataset.pane = id;
@@ -97,18 +95,13 @@ export class Pane {
     return !this.reader;
   }
 
-  /** Calls `done` once it has finished with the frame, even if the pane is disposed meanwhile. */
-  write(frame: PaneFrame, done: () => void): void {
-    this.feed.write(frame, done);
-  }
-
   /** Puts the terminal in the document. It measures glyphs there, so its looks change only here. */
   show(parent: HTMLElement, theme: ITheme, fontSize: number): void {
     if (this.element.parentElement !== parent) parent.append(this.element);
     resumeDrawing(this.live);
     const resized = fontSize !== this.live.options.fontSize;
     this.live.options = { theme, fontSize };
-    if (this.reader) this.matchLive(this.terminal);
+    if (this.reader) matchLive(this.terminal, this.live);
     if (resized) this.reshapeReader(this.live);
     if (this.live.element) return;
     this.open(this.live, `Pane ${this.id}`);
@@ -161,21 +154,13 @@ export class Pane {
     if (this.hasFocus()) this.live.focus();
     this.reader = undefined;
     reader.close();
-    reader.view.terminal.element?.remove();
-    // It may be in the middle of handling the key that led here.
-    setTimeout(() => reader.view.terminal.dispose());
     this.links.hideTip();
     this.drawBar();
   }
 
   /** Reports whether it was sent. If not, the user has been told. */
   paste(text: string): boolean {
-    if (text.includes("\0")) {
-      showToast("Not sent: the text holds a NUL character, which tmux cannot paste. Upload it as a file instead.");
-      return false;
-    }
-    // tmux turns each LF into CR, so CRLF would press Enter twice.
-    return text !== "" && this.owner.input("paste", this.id, utf8.encode(text.replaceAll("\r\n", "\n")));
+    return this.owner.input.paste(this.id, text);
   }
 
   copySelection(): void {
@@ -188,6 +173,7 @@ export class Pane {
     this.backToLive();
     this.stopFollowing();
     this.element.remove();
+    // The writes before it must still return their credit.
     this.live.write("", () => this.live.dispose());
   }
 
@@ -196,20 +182,21 @@ export class Pane {
   }
 
   private programHasMouse(): boolean {
-    return !this.reader && this.owner.acceptsInput() && this.live.modes.mouseTrackingMode !== "none";
+    return !this.reader && this.owner.control.acceptsInput() && this.live.modes.mouseTrackingMode !== "none";
   }
 
   private newTerminal(size: Size): Terminal {
+    const { control, input } = this.owner;
     const terminal = createTerminal(size);
     this.widths.serve(terminal);
     this.links.serve(terminal);
+    forgetLinksOnReset(terminal);
     connectInput(terminal, {
-      isWriter: () => this.owner.acceptsInput(),
-      couldTakeControl: () => this.owner.couldTakeControl(),
-      type: (keys) =>
-        this.owner.input("keys", this.id, utf8.encode(terminal === this.live ? keys : this.inCursorMode(keys))),
-      typeModified: (key) => this.owner.key(this.id, key),
-      report: (bytes) => this.owner.report(this.id, bytes),
+      isWriter: () => control.acceptsInput(),
+      couldTakeControl: () => control.couldTake(),
+      type: (keys) => input.type(this.id, terminal === this.live ? keys : this.inCursorMode(keys)),
+      typeModified: (key) => input.typeModified(this.id, key),
+      report: (report) => input.report(this.id, report),
       hasSelection: () => this.terminal.hasSelection(),
       copy: () => this.copySelection(),
       turnPages: (pages) => this.scroll(pages * Math.max(terminal.rows - 1, 1), undefined, true),
@@ -274,12 +261,12 @@ export class Pane {
 
   /** Reports whether there was anywhere to go. */
   private scroll(rows: number, at: ClientPoint | undefined, intoHistory: boolean): boolean {
-    const forProgram = !intoHistory && !this.reader && this.owner.acceptsInput();
+    const forProgram = !intoHistory && !this.reader && this.owner.control.acceptsInput();
     if (this.dragging && !this.reader) this.live.scrollLines(rows);
     else if (forProgram && this.programHasMouse()) turnWheel(this.live, rows, at);
     else if (forProgram && this.live.buffer.active.type === "alternate") {
       const arrow = this.inCursorMode(rows < 0 ? "\x1b[A" : "\x1b[B");
-      if (rows !== 0) this.owner.report(this.id, utf8.encode(arrow.repeat(Math.abs(rows))));
+      if (rows !== 0) this.owner.input.report(this.id, arrow.repeat(Math.abs(rows)));
     } else if (this.reader || rows < 0) this.read()?.scrollBy(rows);
     else return false;
     return true;
@@ -289,12 +276,9 @@ export class Pane {
   private read(): Reader | undefined {
     if (this.reader || this.owner.viaLink || !this.live.element) return this.reader;
     const terminal = this.newTerminal(this.live);
-    this.matchLive(terminal);
+    matchLive(terminal, this.live);
     this.open(terminal, `History of pane ${this.id}`);
-    terminal.textarea?.setAttribute("inputmode", this.live.textarea?.inputMode ?? "");
-    terminal.textarea?.setAttribute("tabindex", "-1");
-    terminal.element?.classList.add("history");
-    this.element.prepend(terminal.element ?? "");
+    cover(terminal, this.live);
     const reader = new Reader(terminal, this.live, this.source, {
       changed: () => this.drawBar(),
       focus: (on) => (on === "search" ? this.bar.startTyping() : this.live.focus()),
@@ -310,13 +294,6 @@ export class Pane {
     this.feed.dropSelection();
     this.links.hideTip();
     return reader;
-  }
-
-  private matchLive(terminal: Terminal): void {
-    const { theme: colours, fontSize, screenReaderMode, macOptionIsMeta } = this.live.options;
-    // It seldom has the focus, and its selection is no less active for that.
-    const theme = { ...colours, selectionInactiveBackground: colours?.selectionBackground };
-    terminal.options = { theme, fontSize, screenReaderMode, macOptionIsMeta, scrollOnUserInput: false };
   }
 
   private reshapeReader(size: Size): void {

@@ -4,7 +4,7 @@
 // again, or the whole field. So it sees none of them here: each is sent as the backspaces and characters that
 // turn what the program has into what the field holds.
 
-const IME_KEY_CODE = 229;
+export const IME_KEY_CODE = 229;
 const MODIFIER_KEYS = ["Shift", "Control", "Alt", "Meta", "CapsLock"];
 /** Some keyboards compose every word, and a program may be waiting for one letter. */
 const COMPOSITION_REST_MS = 500;

@@ -17,28 +17,31 @@ const KIND = 0xc0;
 const [FLAG_LETTER, TONE, PERSON] = [0x40, 0x80, 0xc0];
 const OPEN = 0x100;
 
+let unicode11: IUnicodeVersionProvider;
+// The addon does not export its provider; it only registers it.
+const register = (table: IUnicodeVersionProvider) => {
+  unicode11 = table;
+};
+new Unicode11Addon().activate({ unicode: { register } } as Terminal);
+
+/** The table lacks the emoji added since Unicode 11, so the browser is asked about those. */
+const guess = (code: number): Width => (code >= FIRST_PICTOGRAPH && isEmoji(code) ? 2 : unicode11.wcwidth(code));
+
 /** How one tmux lays characters out in cells. The server says; until then, these are guesses. */
 export class Widths {
   /** The x of tmux 3.x. */
   minor = 4;
   selectorWidens = true;
   private readonly told = new Map<number, Width>();
-  private guess: (code: number) => Width = () => 1;
 
   /** Makes a terminal follow these. */
   serve(terminal: Terminal): void {
-    const register = (table: IUnicodeVersionProvider) => {
-      // The table lacks the emoji added since Unicode 11, so the browser is asked about those.
-      this.guess = (code) => (code >= FIRST_PICTOGRAPH && isEmoji(code) ? 2 : table.wcwidth(code));
-      terminal.unicode.register({
-        version: "tmux",
-        wcwidth: (code) => this.of(code),
-        charProperties: (code, before) => this.properties(code, before),
-      });
-      terminal.unicode.activeVersion = "tmux";
-    };
-    // The addon does not export its provider; it only registers it.
-    new Unicode11Addon().activate({ unicode: { register } } as Terminal);
+    terminal.unicode.register({
+      version: "tmux",
+      wcwidth: (code) => this.of(code),
+      charProperties: (code, before) => this.properties(code, before),
+    });
+    terminal.unicode.activeVersion = "tmux";
   }
 
   /** Takes a list such as `270c:2,301:0`, and reports whether any width was not the one in use. */
@@ -53,7 +56,7 @@ export class Widths {
   }
 
   of(code: number): Width {
-    return code < 0x7f ? 1 : (this.told.get(code) ?? this.guess(code));
+    return code < 0x7f ? 1 : (this.told.get(code) ?? guess(code));
   }
 
   /** xterm.js packs a state of ours, the cell's width, and whether the character joins the cell before. */

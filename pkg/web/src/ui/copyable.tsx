@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { offerToClipboard } from "../terminal/clipboard";
 import { Icon } from "./icons";
 
 const CONFIRM_MS = 2_000;
@@ -14,14 +15,10 @@ export function Copyable({ what, text }: { what: string; text: string }) {
   }, [copied]);
 
   async function copy() {
-    try {
-      await navigator.clipboard.writeText(text);
-      setCopied(true);
-    } catch {
-      // There is no clipboard API over plain HTTP. If this fails too, the text is left selected.
-      if (code.current) getSelection()?.selectAllChildren(code.current);
-      setCopied(document.execCommand("copy"));
-    }
+    if (await offerToClipboard(text)) return setCopied(true);
+    // If the old way fails too, the text is left selected.
+    if (code.current) getSelection()?.selectAllChildren(code.current);
+    setCopied(document.execCommand("copy"));
   }
 
   return (

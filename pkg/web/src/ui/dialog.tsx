@@ -39,3 +39,44 @@ export function Dialog({ title, wide, dismissible, once, onClose, children }: Di
     </dialog>
   );
 }
+
+interface CloseRowProps {
+  label: string;
+  primary?: boolean;
+  onClose(): void;
+  /** They go before its button. */
+  children?: ComponentChildren;
+}
+
+/** The last row of a dialog. */
+export function CloseRow({ label, primary, onClose, children }: CloseRowProps) {
+  return (
+    <div class="actions">
+      {children}
+      <button type="button" class={primary ? "button primary" : "button"} onClick={onClose}>
+        {label}
+      </button>
+    </div>
+  );
+}
+
+interface SubmitRowProps {
+  verb: string;
+  dangerous?: boolean;
+  busy?: boolean;
+  onCancel(): void;
+}
+
+/** The last row of a dialog that is a form. */
+export function SubmitRow({ verb, dangerous, busy, onCancel }: SubmitRowProps) {
+  return (
+    <div class="actions">
+      <button type="button" class="button" onClick={onCancel}>
+        Cancel
+      </button>
+      <button type="submit" class={dangerous ? "button danger" : "button primary"} aria-disabled={busy}>
+        {verb}
+      </button>
+    </div>
+  );
+}

@@ -31,6 +31,30 @@ export function Alert({ heading, message, caution, children }: AlertProps) {
   );
 }
 
+interface OfferProps {
+  verb: string;
+  /** The name of the button that declines. */
+  refusal: string;
+  onAccept(): void;
+  onRefuse(): void;
+  children: string;
+}
+
+/** Floats over a corner until it is answered, and leaves the focus alone. */
+export function Offer({ verb, refusal, onAccept, onRefuse, children }: OfferProps) {
+  return (
+    <div class="offer" role="alert">
+      <p>{children}</p>
+      <button type="button" class="button small primary" onClick={onAccept}>
+        {verb}
+      </button>
+      <button type="button" class="button small quiet" aria-label={refusal} onClick={onRefuse}>
+        <Icon name="close" />
+      </button>
+    </div>
+  );
+}
+
 export function Empty({ icon, title, children }: { icon: IconName; title: string; children: ComponentChildren }) {
   return (
     <div class="empty">

@@ -5,6 +5,11 @@ import { showToast } from "../state/toast";
 /** Reads a form's trimmed fields by name. */
 export type FormField = (name: string) => string;
 
+export function fieldsOf(form: HTMLFormElement): FormField {
+  const data = new FormData(form);
+  return (name) => String(data.get(name) ?? "").trim();
+}
+
 export type Action = ReturnType<typeof useAction>;
 
 /**
@@ -35,8 +40,8 @@ export function useAction() {
 
   const submit = (action: (field: FormField, left: AbortSignal) => unknown) => (event: Event) => {
     event.preventDefault();
-    const form = new FormData(event.currentTarget as HTMLFormElement);
-    void run((left) => action((name) => String(form.get(name) ?? "").trim(), left));
+    const field = fieldsOf(event.currentTarget as HTMLFormElement);
+    void run((left) => action(field, left));
   };
 
   return { busy, problem, run, submit, dismiss: () => setProblem(undefined) };

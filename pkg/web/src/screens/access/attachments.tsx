@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
-import type { Intent, OpenAttachment } from "../../api/manage";
+import type { OpenAttachment } from "../../api/manage";
 import { usePolled } from "../../state/use-polled";
 import type { Workspace } from "../../state/workspace";
 import { Empty } from "../../ui/feedback";
 import { timeSince } from "../../ui/format";
-import { ChangeDialog } from "../change-dialog";
 import { Item, Listing, Section } from "./section";
 import { useSessionNames } from "./use-session-names";
+import { WithdrawDialog } from "./withdraw-dialog";
 import { describeTraffic } from "./words";
 
 const POLL_ATTACHMENTS_MS = 2_000;
@@ -18,12 +18,6 @@ export function Attachments({ workspace }: { workspace: Workspace }) {
   const place = (open: OpenAttachment) =>
     open.kind === "proxy" ? `ssh to ${open.machine}` : `${nameOf(open)} on ${open.machine}`;
   const clustered = workspace.nodes.clustered.value;
-
-  async function end(open: OpenAttachment, intent: Intent) {
-    workspace.nodes.awaitConfirmation(`Ending ${place(open)}`, await workspace.manage.endAttachment(open.id, intent));
-    await attachments.refresh();
-    setEnding(undefined);
-  }
 
   return (
     <Section
@@ -68,17 +62,14 @@ export function Attachments({ workspace }: { workspace: Workspace }) {
         )}
       </Listing>
       {ending && (
-        <ChangeDialog
+        <WithdrawDialog
           workspace={workspace}
           title={`End ${place(ending)} for ${ending.actor}?`}
           verb="End"
-          dangerous
-          why
-          outcome={{
-            source: attachments,
-            describe: (all) => (all.some(({ id }) => id === ending.id) ? "it is still open." : "it has ended."),
-          }}
-          onSubmit={(_, intent) => end(ending, intent)}
+          source={attachments}
+          id={ending.id}
+          words={{ pending: `Ending ${place(ending)}`, listed: "it is still open.", gone: "it has ended." }}
+          send={(intent) => workspace.manage.endAttachment(ending.id, intent)}
           onClose={() => setEnding(undefined)}
         >
           <p>
@@ -87,7 +78,7 @@ export function Attachments({ workspace }: { workspace: Workspace }) {
               : "The tab detaches, and its session keeps running."}{" "}
             They can connect again, for as long as their key or link works.
           </p>
-        </ChangeDialog>
+        </WithdrawDialog>
       )}
     </Section>
   );

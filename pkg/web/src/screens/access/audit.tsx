@@ -9,7 +9,7 @@ import { timeStamp } from "../../ui/format";
 import { Icon, Spinner } from "../../ui/icons";
 import { DateField, Select } from "../../ui/inputs";
 import { saveFile } from "../../ui/save-file";
-import { useAction } from "../../ui/use-action";
+import { fieldsOf, useAction } from "../../ui/use-action";
 import { ProblemAlert } from "../problem";
 import { describeEntry, topicsFor } from "./audit-words";
 import { Facts, Reading, Section } from "./section";
@@ -124,8 +124,7 @@ function Entry({ entry }: { entry: AuditEntry }) {
 
 /** Days are the user's own, and both ends count. */
 function filterIn(form: HTMLFormElement): AuditFilter {
-  const data = new FormData(form);
-  const field = (name: string) => String(data.get(name)).trim();
+  const field = fieldsOf(form);
   const midnight = (day: string, daysLater: number) => {
     const date = new Date(`${day}T00:00`);
     date.setDate(date.getDate() + daysLater);

@@ -3,7 +3,7 @@ import type { Credential, Intent } from "../../api/manage";
 import { useCredentials } from "../../state/credentials";
 import type { Workspace } from "../../state/workspace";
 import { Copyable } from "../../ui/copyable";
-import { Dialog } from "../../ui/dialog";
+import { CloseRow, Dialog } from "../../ui/dialog";
 import { Field } from "../../ui/field";
 import { count } from "../../ui/format";
 import { Icon } from "../../ui/icons";
@@ -189,11 +189,7 @@ function KeyLine({ credential, onClose }: { credential: Credential; onClose(): v
           secret.
         </p>
         <Copyable what="key line" text={credential.authorized_key} />
-        <div class="actions">
-          <button type="button" class="button primary" onClick={onClose}>
-            Done
-          </button>
-        </div>
+        <CloseRow label="Done" primary onClose={onClose} />
       </div>
     </Dialog>
   );

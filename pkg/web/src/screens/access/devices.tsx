@@ -1,33 +1,25 @@
 import { useState } from "preact/hooks";
-import type { Intent } from "../../api/manage";
-import { addPairing, type Device, listDevices, type Pairing, removeDevice } from "../../api/sharing";
+import type { Device, Pairing } from "../../api/sharing";
 import { signOut } from "../../state/auth";
 import { usePolled } from "../../state/use-polled";
 import type { Workspace } from "../../state/workspace";
 import { Empty } from "../../ui/feedback";
 import { timeAgo } from "../../ui/format";
 import { useAction } from "../../ui/use-action";
-import { ChangeDialog } from "../change-dialog";
 import { ProblemAlert } from "../problem";
 import { PairingDialog } from "./pairing";
 import { Item, Listing, Section } from "./section";
+import { WithdrawDialog } from "./withdraw-dialog";
 import { describeDate } from "./words";
 
 const POLL_DEVICES_MS = 2_000;
 
 export function Devices({ workspace }: { workspace: Workspace }) {
-  const { client } = workspace;
-  const devices = usePolled(() => listDevices(client), POLL_DEVICES_MS);
+  const devices = usePolled(() => workspace.manage.devices(), POLL_DEVICES_MS);
   const { busy, problem, run } = useAction();
   const [pairing, setPairing] = useState<Pairing | undefined>(undefined);
   const [leaving, setLeaving] = useState<Device | undefined>(undefined);
   const ofEveryone = workspace.may("administer");
-
-  async function remove(device: Device, intent: Intent) {
-    workspace.nodes.awaitConfirmation(`Signing out ${device.name}`, await removeDevice(client, device.id, intent));
-    await devices.refresh();
-    setLeaving(undefined);
-  }
 
   return (
     <Section
@@ -38,7 +30,7 @@ export function Devices({ workspace }: { workspace: Workspace }) {
           type="button"
           class="button primary"
           aria-disabled={busy}
-          onClick={() => run(async (left) => setPairing(await addPairing(client, left)))}
+          onClick={() => run(async (left) => setPairing(await workspace.manage.addPairing({ left })))}
         >
           Sign in a phone
         </button>
@@ -88,22 +80,22 @@ export function Devices({ workspace }: { workspace: Workspace }) {
         />
       )}
       {leaving && (
-        <ChangeDialog
+        <WithdrawDialog
           workspace={workspace}
           title={`Sign out ${leaving.name} of ${leaving.key}?`}
           verb="Sign it out"
-          dangerous
-          why
-          outcome={{
-            source: devices,
-            describe: (all) =>
-              all.some(({ id }) => id === leaving.id) ? "it is still signed in." : "it is signed out.",
+          source={devices}
+          id={leaving.id}
+          words={{
+            pending: `Signing out ${leaving.name}`,
+            listed: "it is still signed in.",
+            gone: "it is signed out.",
           }}
-          onSubmit={(_, intent) => remove(leaving, intent)}
+          send={(intent) => workspace.manage.removeDevice(leaving.id, intent)}
           onClose={() => setLeaving(undefined)}
         >
           <p>Its tabs close at once, and their sessions keep running. To sign in again, it needs a key or a QR code.</p>
-        </ChangeDialog>
+        </WithdrawDialog>
       )}
     </Section>
   );

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import type { IssuedKey } from "../../api/manage";
 import { Copyable } from "../../ui/copyable";
-import { Dialog } from "../../ui/dialog";
+import { CloseRow, Dialog } from "../../ui/dialog";
 
 /** Outlives the workspace, since replacing one's own key signs one out. */
 export const issuedKey = signal<IssuedKey | undefined>(undefined);
@@ -21,11 +21,7 @@ export function IssuedKeyDialog() {
         <p class="note">
           It signs in to this page, and is <code>OWLMUX_API_KEY</code> for the command line.
         </p>
-        <div class="actions">
-          <button type="button" class="button primary" onClick={close}>
-            Done
-          </button>
-        </div>
+        <CloseRow label="Done" primary onClose={close} />
       </div>
     </Dialog>
   );

@@ -1,11 +1,10 @@
 import { useState } from "preact/hooks";
-import type { Intent } from "../../api/manage";
-import { listLinks, removeLink, type ShareLink } from "../../api/sharing";
+import type { ShareLink } from "../../api/sharing";
 import { usePolled } from "../../state/use-polled";
 import type { Workspace } from "../../state/workspace";
 import { Empty } from "../../ui/feedback";
-import { ChangeDialog } from "../change-dialog";
 import { Item, Listing, Section } from "./section";
+import { WithdrawDialog } from "./withdraw-dialog";
 import { describeDate } from "./words";
 
 const POLL_LINKS_MS = 2_000;
@@ -13,14 +12,8 @@ const POLL_LINKS_MS = 2_000;
 const placeOf = (link: ShareLink) => `${link.session_name} on ${link.machine_name}`;
 
 export function Links({ workspace }: { workspace: Workspace }) {
-  const links = usePolled(() => listLinks(workspace.client), POLL_LINKS_MS);
+  const links = usePolled(() => workspace.manage.links(), POLL_LINKS_MS);
   const [revoking, setRevoking] = useState<ShareLink | undefined>(undefined);
-
-  async function revoke(link: ShareLink, intent: Intent) {
-    workspace.nodes.awaitConfirmation(`Revoking ${link.name}`, await removeLink(workspace.client, link.id, intent));
-    await links.refresh();
-    setRevoking(undefined);
-  }
 
   return (
     <Section title="Links" about="Each lets whoever has it watch one session, with no key and no history.">
@@ -62,21 +55,18 @@ export function Links({ workspace }: { workspace: Workspace }) {
         )}
       </Listing>
       {revoking && (
-        <ChangeDialog
+        <WithdrawDialog
           workspace={workspace}
           title={`Revoke ${revoking.name}?`}
           verb="Revoke"
-          dangerous
-          why
-          outcome={{
-            source: links,
-            describe: (all) => (all.some(({ id }) => id === revoking.id) ? "it still works." : "it is revoked."),
-          }}
-          onSubmit={(_, intent) => revoke(revoking, intent)}
+          source={links}
+          id={revoking.id}
+          words={{ pending: `Revoking ${revoking.name}`, listed: "it still works.", gone: "it is revoked." }}
+          send={(intent) => workspace.manage.removeLink(revoking.id, intent)}
           onClose={() => setRevoking(undefined)}
         >
           <p>Whoever watches {placeOf(revoking)} by this link stops seeing it at once. The session is not affected.</p>
-        </ChangeDialog>
+        </WithdrawDialog>
       )}
     </Section>
   );

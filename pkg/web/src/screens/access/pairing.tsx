@@ -1,8 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
-import { type Device, type Pairing, removeDevice } from "../../api/sharing";
+import type { Device, Pairing } from "../../api/sharing";
 import type { Workspace } from "../../state/workspace";
 import { Copyable } from "../../ui/copyable";
-import { Dialog } from "../../ui/dialog";
+import { CloseRow, Dialog } from "../../ui/dialog";
 import { Icon } from "../../ui/icons";
 import { QRCode } from "../../ui/qr-code";
 import { useAction } from "../../ui/use-action";
@@ -25,7 +25,7 @@ export function PairingDialog({ workspace, pairing, device, onClose }: Props) {
   const secondsLeft = useCountdown(LIFE_S);
   const address = addressWith(workspace, "pair", pairing.code);
   const usable = !device && secondsLeft > 0;
-  const withdraw = () => run((left) => removeDevice(workspace.client, pairing.id, { left }).then(onClose));
+  const withdraw = () => run((left) => workspace.manage.removeDevice(pairing.id, { left }).then(onClose));
 
   return (
     <Dialog title="Sign in a phone" onClose={onClose}>
@@ -51,16 +51,13 @@ export function PairingDialog({ workspace, pairing, device, onClose }: Props) {
             : !usable && "The code has expired. Close this, and ask for another."}
         </p>
         <ProblemAlert workspace={workspace} problem={problem} />
-        <div class="actions">
+        <CloseRow label={device ? "Done" : "Close"} primary onClose={onClose}>
           {usable && (
             <button type="button" class="button" aria-disabled={busy} onClick={withdraw}>
               Withdraw
             </button>
           )}
-          <button key="close" type="button" class="button primary" onClick={onClose}>
-            {device ? "Done" : "Close"}
-          </button>
-        </div>
+        </CloseRow>
       </div>
     </Dialog>
   );

@@ -2,9 +2,9 @@ import { effect } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Download } from "../../state/download";
 import { closeModal, type DownloadModal } from "../../state/modal";
-import { Dialog } from "../../ui/dialog";
+import { Dialog, SubmitRow } from "../../ui/dialog";
 import { Alert } from "../../ui/feedback";
-import { VERBATIM } from "../../ui/field";
+import { Labelling, VERBATIM } from "../../ui/field";
 
 /** Stays open until the file is found, so that a wrong path can be mended. */
 export function DownloadDialog({ tab, pane, path }: DownloadModal) {
@@ -33,37 +33,25 @@ export function DownloadDialog({ tab, pane, path }: DownloadModal) {
     event.preventDefault();
     if (looking) return;
     // The toast that says why not would be under the dialog.
-    if (tab.claim(pane)) setDownload(new Download(tab, pane, input.current?.value ?? ""));
+    if (tab.control.claim(pane)) setDownload(new Download(tab, pane, input.current?.value ?? ""));
     else closeModal();
   }
 
   return (
     <Dialog title="Download file" onClose={closeModal}>
       <form class="stack" onSubmit={submit}>
-        <div class="field">
-          <label for="download-path">Path</label>
-          <input
-            ref={input}
-            id="download-path"
-            type="text"
-            aria-describedby="download-path-hint"
-            defaultValue={path}
-            required
-            {...VERBATIM}
-          />
-          <p id="download-path-hint">
-            On {tab.machine.name}: absolute, from <code>~/</code>, or relative to the pane’s directory.
-          </p>
-        </div>
+        <Labelling
+          label="Path"
+          hint={
+            <>
+              On {tab.machine.name}: absolute, from <code>~/</code>, or relative to the pane’s directory.
+            </>
+          }
+        >
+          {(ids) => <input ref={input} type="text" defaultValue={path} required {...ids} {...VERBATIM} />}
+        </Labelling>
         <Alert message={failure} />
-        <div class="actions">
-          <button type="button" class="button" onClick={closeModal}>
-            Cancel
-          </button>
-          <button type="submit" class="button primary" aria-disabled={looking}>
-            Download
-          </button>
-        </div>
+        <SubmitRow verb="Download" busy={looking} onCancel={closeModal} />
       </form>
     </Dialog>
   );

@@ -1,7 +1,9 @@
 // Turns files that are dropped or pasted into uploads.
+
 import type { Tab } from "../../state/tab";
 import { showToast } from "../../state/toast";
 import { upload } from "../../state/upload";
+import { isInPane } from "../../terminal/input";
 import { timeStamp } from "../../ui/format";
 
 /** What browsers call an image that is no file of its own. */
@@ -53,8 +55,7 @@ function onPaste(tab: Tab, event: ClipboardEvent): void {
   const hasText = data.getData("text/plain") !== "";
   if (!first) {
     // Ctrl+Shift+V pastes as plain text, which hides an image.
-    const inPane = (event.target as Element).closest?.("[data-pane]");
-    if (inPane && !hasText) void readClipboardImage().then((image) => image && uploadImage(tab, pane, image));
+    if (isInPane(event) && !hasText) void readClipboardImage().then((image) => image && uploadImage(tab, pane, image));
     return;
   }
   const isImage = data.files.length === 1 && CLIPBOARD_IMAGE.test(first.name);

@@ -2,7 +2,7 @@ import type { Binding } from "../../api/frames";
 import { isApple } from "../../state/browser";
 import { closeModal, PALETTE_KEYS } from "../../state/modal";
 import type { Tab } from "../../state/tab";
-import { Dialog } from "../../ui/dialog";
+import { CloseRow, Dialog } from "../../ui/dialog";
 
 const COMMAND = isApple ? "⌘" : "Ctrl+Shift+";
 
@@ -38,11 +38,7 @@ export function KeysDialog({ tab }: { tab?: Tab }) {
         <KeyList rows={PAGE_KEYS} />
         {prefixes && <h3>After {prefixes}, as your tmux binds them</h3>}
         {prefixes && <KeyList rows={[...bound].sort()} />}
-        <div class="actions">
-          <button type="button" class="button primary" onClick={closeModal}>
-            Close
-          </button>
-        </div>
+        <CloseRow label="Close" primary onClose={closeModal} />
       </div>
     </Dialog>
   );

@@ -2,6 +2,7 @@ import { useLayoutEffect } from "preact/hooks";
 import { isApple } from "../../state/browser";
 import { closeModal, modal } from "../../state/modal";
 import type { Workspace } from "../../state/workspace";
+import { isInPane } from "../../terminal/input";
 import { DownloadDialog } from "../files/download-dialog";
 import { KeysDialog } from "./keys";
 import { Palette } from "./palette";
@@ -42,8 +43,7 @@ export function Modals({ workspace }: { workspace: Workspace }) {
 
 function togglePalette(event: KeyboardEvent): void {
   // In a terminal, a plain Ctrl+K is the program's.
-  const inTerminal = (event.target as Element).closest?.("[data-pane]");
-  const held = isApple ? event.metaKey : event.ctrlKey && (event.shiftKey || !inTerminal);
+  const held = isApple ? event.metaKey : event.ctrlKey && (event.shiftKey || !isInPane(event));
   if (!held || event.altKey || event.key?.toLowerCase() !== "k") return;
   event.preventDefault();
   event.stopPropagation();

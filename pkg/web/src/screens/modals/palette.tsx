@@ -1,9 +1,8 @@
 import { useComputed } from "@preact/signals";
 import { useId, useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { asProblem } from "../../api/problem";
 import { closeModal } from "../../state/modal";
 import { type Entry, paletteEntries, search } from "../../state/palette";
-import { showToast } from "../../state/toast";
+import { toastFailure } from "../../state/toast";
 import type { Workspace } from "../../state/workspace";
 import { Dialog } from "../../ui/dialog";
 import { VERBATIM } from "../../ui/field";
@@ -30,17 +29,13 @@ export function Palette({ workspace }: { workspace: Workspace }) {
     shown.findIndex(({ id }) => id === chosenId),
   );
 
-  async function run(entry: Entry | undefined) {
+  function run(entry: Entry | undefined) {
     if (!entry) return;
     closeModal();
     // The dialog must be gone first, or the focus could not move.
     document.querySelector("dialog")?.close();
     workspace.shownTab.value?.focusActivePane();
-    try {
-      await entry.run();
-    } catch (error) {
-      showToast(asProblem(error).message);
-    }
+    void toastFailure(entry.run);
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -48,7 +43,7 @@ export function Palette({ workspace }: { workspace: Workspace }) {
     if (event.isComposing || (!step && event.key !== "Enter")) return;
     event.preventDefault();
     if (step) choose(shown.at((at + step) % shown.length)?.id);
-    else void run(shown[at]);
+    else run(shown[at]);
   }
 
   return (

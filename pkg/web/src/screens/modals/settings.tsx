@@ -4,7 +4,7 @@ import { isApple } from "../../state/browser";
 import { closeModal } from "../../state/modal";
 import { notifying, setNotifications } from "../../state/notifications";
 import { changeFontSize, ECHO_MODES, settings, THEMES } from "../../state/settings";
-import { Dialog } from "../../ui/dialog";
+import { CloseRow, Dialog } from "../../ui/dialog";
 import { Alert } from "../../ui/feedback";
 import { Icon } from "../../ui/icons";
 import { Toggle } from "../../ui/toggle";
@@ -48,12 +48,9 @@ export function SettingsDialog() {
           onChange={(on) => setNotifications(on).then(setFault)}
         />
         <Alert message={fault} />
-        <div class="actions">
+        <CloseRow label="Done" primary onClose={closeModal}>
           <p class="progress">Kept in this browser.</p>
-          <button type="button" class="button primary" onClick={closeModal}>
-            Done
-          </button>
-        </div>
+        </CloseRow>
       </div>
     </Dialog>
   );

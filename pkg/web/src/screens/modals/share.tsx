@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { addLink, type IssuedLink } from "../../api/sharing";
+import type { IssuedLink } from "../../api/sharing";
 import { closeModal } from "../../state/modal";
 import type { Tab } from "../../state/tab";
 import type { Workspace } from "../../state/workspace";
 import { Copyable } from "../../ui/copyable";
-import { Dialog } from "../../ui/dialog";
+import { CloseRow, Dialog, SubmitRow } from "../../ui/dialog";
 import { Field } from "../../ui/field";
 import { type Options, Select } from "../../ui/inputs";
 import { type FormField, useAction } from "../../ui/use-action";
@@ -28,7 +28,7 @@ export function ShareDialog({ workspace, tab }: { workspace: Workspace; tab: Tab
 
   async function share(field: FormField, left: AbortSignal) {
     const terms = { name: field("name") || undefined, expires_in: Number(field("hours")) * 3600 };
-    setLink(await addLink(workspace.client, tab.machine.id, tab.session, terms, left));
+    setLink(await workspace.manage.addLink(tab.machine.id, tab.session, terms, { left }));
   }
 
   return (
@@ -44,14 +44,7 @@ export function ShareDialog({ workspace, tab }: { workspace: Workspace; tab: Tab
           <Field label="Name" name="name" hint="Optional. Everyone in the session sees its visitors under this name." />
           <Select label="Expires after" name="hours" options={LIFETIMES} initial="1" />
           <ProblemAlert workspace={workspace} problem={problem} />
-          <div class="actions">
-            <button type="button" class="button" onClick={closeModal}>
-              Cancel
-            </button>
-            <button type="submit" class="button primary" aria-disabled={busy}>
-              Create link
-            </button>
-          </div>
+          <SubmitRow verb="Create link" busy={busy} onCancel={closeModal} />
         </form>
       )}
     </Dialog>
@@ -69,11 +62,7 @@ function Issued({ workspace, link }: { workspace: Workspace; link: IssuedLink })
       <Copyable what="link" text={address} />
       <LoopbackWarning address={address} who="Others" />
       <p class="note">It works until {describeDate(link.expires_at)}, unless you revoke it under Access, Links.</p>
-      <div class="actions">
-        <button type="button" class="button primary" onClick={closeModal}>
-          Done
-        </button>
-      </div>
+      <CloseRow label="Done" primary onClose={closeModal} />
     </div>
   );
 }

@@ -1,23 +1,10 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { closeModal, type KillModal, type RenameModal } from "../../state/modal";
-import { Dialog } from "../../ui/dialog";
+import { Dialog, SubmitRow } from "../../ui/dialog";
 import { Alert } from "../../ui/feedback";
 import { VERBATIM } from "../../ui/field";
 
 const MAX_NAME = 256;
-
-function Actions({ verb, dangerous }: { verb: string; dangerous?: boolean }) {
-  return (
-    <div class="actions">
-      <button type="button" class="button" onClick={closeModal}>
-        Cancel
-      </button>
-      <button type="submit" class={dangerous ? "button danger" : "button primary"}>
-        {verb}
-      </button>
-    </div>
-  );
-}
 
 export function RenameDialog({ tab, noun, name, request }: RenameModal) {
   const input = useRef<HTMLInputElement>(null);
@@ -39,7 +26,7 @@ export function RenameDialog({ tab, noun, name, request }: RenameModal) {
       <form class="stack" onSubmit={submit}>
         <input ref={input} type="text" aria-label="Name" defaultValue={name} {...VERBATIM} />
         <Alert message={fault} />
-        <Actions verb="Rename" />
+        <SubmitRow verb="Rename" onCancel={closeModal} />
       </form>
     </Dialog>
   );
@@ -65,7 +52,7 @@ export function KillDialog({ tab, noun, name, loss, request }: KillModal) {
     <Dialog title={`Kill ${noun} “${name}”?`} onClose={closeModal}>
       <form class="stack" onSubmit={kill} onKeyDown={answer}>
         <p>{loss}</p>
-        <Actions verb={`Kill ${noun}`} dangerous />
+        <SubmitRow verb={`Kill ${noun}`} dangerous onCancel={closeModal} />
       </form>
     </Dialog>
   );

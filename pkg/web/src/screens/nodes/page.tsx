@@ -1,8 +1,7 @@
 import { useState } from "preact/hooks";
 import type { ClusterNode, NodeOrder } from "../../api/http";
 import type { Workspace } from "../../state/workspace";
-import { Loading } from "../../ui/feedback";
-import { ProblemAlert, ReadAgain } from "../problem";
+import { Reading } from "../access/section";
 import { OrderDialog } from "./order-dialog";
 import { NodeRow } from "./row";
 
@@ -21,10 +20,7 @@ export function NodesPage({ workspace }: { workspace: Workspace }) {
             <p>A node owns the Machines whose relays are connected to it.</p>
           </div>
         </header>
-        <ProblemAlert workspace={workspace} problem={problem}>
-          <ReadAgain source={list}>Retry</ReadAgain>
-        </ProblemAlert>
-        {!nodes && !problem && <Loading>Loading nodes…</Loading>}
+        <Reading workspace={workspace} source={list} what="nodes" />
         {nodes && nodes.length > 0 && (
           <ul class="node-list card">
             {nodes.map((node) => (

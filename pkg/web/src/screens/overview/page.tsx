@@ -1,9 +1,8 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { hasSessions } from "../../api/http";
-import { asProblem } from "../../api/problem";
 import { notifying, setNotifications } from "../../state/notifications";
 import { type Entry, MAX_WATCHED } from "../../state/overview";
-import { showToast } from "../../state/toast";
+import { toastFailure } from "../../state/toast";
 import type { Workspace } from "../../state/workspace";
 import { Empty, Loading } from "../../ui/feedback";
 import { count } from "../../ui/format";
@@ -74,13 +73,7 @@ export function OverviewPage({ workspace }: { workspace: Workspace }) {
 }
 
 function Card({ workspace, entry, gone }: { workspace: Workspace; entry: Entry; gone: boolean }) {
-  function open() {
-    try {
-      workspace.jumpTo(entry.machine, entry.session, entry.window);
-    } catch (error) {
-      showToast(asProblem(error).message);
-    }
-  }
+  const open = () => toastFailure(() => workspace.jumpTo(entry.machine, entry.session, entry.window));
   return useMemo(() => <SessionCard entry={entry} gone={gone} onOpen={open} />, [workspace, entry, gone]);
 }
 

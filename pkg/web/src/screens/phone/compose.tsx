@@ -41,7 +41,7 @@ export class Draft {
       tab.whenSettled(() => resolve(true));
       stops.push(
         tab.on("refused", () => resolve(false)),
-        tab.control.subscribe((control) => control || resolve(false)),
+        tab.control.state.subscribe((control) => control || resolve(false)),
       );
     }).finally(() => {
       for (const stop of stops) stop();

@@ -3,7 +3,7 @@ import type { Layout, PaneInfo, WindowInfo } from "../../api/frames";
 import { newWindow } from "../../state/commands";
 import type { Tab } from "../../state/tab";
 import { lastLine } from "../../terminal/last-line";
-import { Dialog } from "../../ui/dialog";
+import { CloseRow, Dialog } from "../../ui/dialog";
 import { Icon } from "../../ui/icons";
 import { SmallMark } from "../overview/mark";
 
@@ -51,16 +51,13 @@ export function Switcher({ tab }: { tab: Tab }) {
                 </li>
               ))}
             </ul>
-            <div class="actions">
+            <CloseRow label="Close" onClose={close}>
               {tab.mayWrite.value && (
                 <button type="button" class="button" onClick={choose(newWindow(tab).run)}>
                   New window
                 </button>
               )}
-              <button type="button" class="button" onClick={close}>
-                Close
-              </button>
-            </div>
+            </CloseRow>
           </div>
         </Dialog>
       )}

@@ -59,13 +59,13 @@ export class TouchKeys implements Typist {
 
   toggleKeyboard(): void {
     if (keyboardUp.value) (document.activeElement as HTMLElement | null)?.blur();
-    else if (!this.tab.onlyLooks.value || this.tab.claim()) this.raiseKeyboard();
+    else if (!this.tab.onlyLooks.value || this.tab.control.claim()) this.raiseKeyboard();
   }
 
   /** The terminal encodes it, as it does a real key, in whatever mode the program has set. */
   press(key: NamedKey, shiftKey = false): void {
     // An observer's real Tab may move the focus. This one can only be meant for the program.
-    if (key === "Tab" && !this.tab.claim()) return;
+    if (key === "Tab" && !this.tab.control.claim()) return;
     const init = { key, code: key, keyCode: KEY_CODES[key], shiftKey, ...this.spendModifiers() };
     this.pane?.live.textarea?.dispatchEvent(new KeyboardEvent("keydown", { ...init, cancelable: true }));
   }
@@ -73,7 +73,7 @@ export class TouchKeys implements Typist {
   type(character: string): boolean {
     const { ctrlKey, altKey } = this.spendModifiers();
     this.pane?.live.input((altKey ? "\x1b" : "") + (ctrlKey ? withControl(character) : character));
-    return this.tab.acceptsInput();
+    return this.tab.control.acceptsInput();
   }
 
   paste(text: string): void {

@@ -1,9 +1,10 @@
-import { CONTROL_LABELS, type Tab } from "../../state/tab";
+import type { Tab } from "../../state/tab";
+import { CONTROL_LABELS } from "../../state/tab-control";
 import { LEAVE_HINT } from "../../terminal/input";
 import { Icon, type IconName } from "../../ui/icons";
 
 export function Controls({ tab }: { tab: Tab }) {
-  const control = tab.control.value;
+  const control = tab.control.state.value;
   if (!control) return null;
   const other = tab.otherWriter.value;
   const holder = other && (
@@ -43,7 +44,7 @@ export function Controls({ tab }: { tab: Tab }) {
         <span class="wide-only observing">{control === "held" ? "Control is held elsewhere" : "Observing"}</span>
       )}
       {writer && shared && quietButton("fit", "Fit to this screen", () => tab.resizeToViewport({ fit: true }))}
-      {writer && quietButton("release", "Release", () => tab.releaseControl())}
+      {writer && quietButton("release", "Release", () => tab.control.release())}
       <button
         key="control"
         type="button"
@@ -51,7 +52,7 @@ export function Controls({ tab }: { tab: Tab }) {
         data-control={control}
         aria-describedby={holder ? "writer" : undefined}
         title={{ yours: LEAVE_HINT, free: "Typing takes it too.", held: undefined }[control]}
-        onClick={thenFocus(() => writer || tab.takeControl())}
+        onClick={thenFocus(() => writer || tab.control.take())}
       >
         {CONTROL_LABELS[control]}
       </button>

@@ -27,7 +27,7 @@ export function Detached({ workspace, tab, reason, trying }: Props) {
   const { busy, problem, run } = useAction();
   const heading = endHeading(reason);
   // For a broken hop, the server's message says so itself.
-  const keysInDoubt = tab.typed && isTransient(reason) && reason.code !== "owner_unreachable";
+  const keysInDoubt = tab.input.typed && isTransient(reason) && reason.code !== "owner_unreachable";
   const gone = reason.code === "ended" || reason.code === "replaced";
   const linkIsSpent = gone && tab.viaLink;
   const message = linkIsSpent ? NOTHING_TO_WATCH : reason.message;

@@ -4,7 +4,7 @@ import type { Box } from "../../terminal/geometry";
 
 /** Handles on the lines between panes. The keyboard has tmux's own keys, and the palette, for the same. */
 export function Dividers({ tab, layout, cell }: { tab: Tab; layout: Layout; cell: Box }) {
-  if (!tab.control.value || tab.onlyLooks.value) return null;
+  if (!tab.control.state.value || tab.onlyLooks.value) return null;
   return layout.dividers?.map((divider) => (
     <div
       key={`${divider.pane} ${divider.vertical} ${divider.sign}`}

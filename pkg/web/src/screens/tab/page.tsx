@@ -58,7 +58,8 @@ function useNoStrayKeys(tab: Tab): void {
     const shown = new AbortController();
     const unfocused = () => document.activeElement === document.body;
     const refocus = () => unfocused() && getSelection()?.type !== "Range" && tab.focusActivePane();
-    const refuse = ({ key }: KeyboardEvent) => unfocused() && !tab.layout.value && key.length === 1 && tab.claim();
+    const refuse = ({ key }: KeyboardEvent) =>
+      unfocused() && !tab.layout.value && key.length === 1 && tab.control.claim();
     addEventListener("click", refocus, { signal: shown.signal });
     addEventListener("keydown", refuse, { signal: shown.signal });
     return () => shown.abort();

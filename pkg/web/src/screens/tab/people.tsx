@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Watcher } from "../../api/frames";
 import type { Tab } from "../../state/tab";
-import { Dialog } from "../../ui/dialog";
+import { CloseRow, Dialog } from "../../ui/dialog";
 import { count } from "../../ui/format";
 import { Icon } from "../../ui/icons";
 
@@ -58,11 +58,7 @@ export function People({ tab }: { tab: Tab }) {
                 <bdi>{writer}</bdi> has control, in another session of this Machine.
               </p>
             )}
-            <div class="actions">
-              <button type="button" class="button" onClick={close}>
-                Close
-              </button>
-            </div>
+            <CloseRow label="Close" onClose={close} />
           </div>
         </Dialog>
       )}

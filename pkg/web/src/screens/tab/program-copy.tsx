@@ -2,14 +2,13 @@ import { useEffect, useState } from "preact/hooks";
 import type { Tab } from "../../state/tab";
 import { showToast } from "../../state/toast";
 import { copyToClipboard, offerToClipboard } from "../../terminal/clipboard";
-import { Icon } from "../../ui/icons";
+import { Offer } from "../../ui/feedback";
 
 /** Puts what a program copies (OSC 52) on the clipboard, while its tab is shown. If the browser refuses, a click does. */
 export function ProgramCopy({ tab }: { tab: Tab }) {
   const [refused, setRefused] = useState("");
 
   useEffect(() => {
-    setRefused("");
     return tab.on("clipboard", async ({ text }) => {
       const copied = await offerToClipboard(text);
       setRefused(copied ? "" : text);
@@ -24,15 +23,14 @@ export function ProgramCopy({ tab }: { tab: Tab }) {
 
   if (!refused) return null;
   return (
-    <div class="program-copy" role="alert">
-      <p>{`A program wants to copy ${length(refused)}.`}</p>
-      <button type="button" class="button small primary" onClick={() => copyToClipboard(refused).then(dismiss)}>
-        Copy to clipboard
-      </button>
-      <button type="button" class="button small quiet" aria-label="Do not copy" onClick={dismiss}>
-        <Icon name="close" />
-      </button>
-    </div>
+    <Offer
+      verb="Copy to clipboard"
+      refusal="Do not copy"
+      onAccept={() => copyToClipboard(refused).then(dismiss)}
+      onRefuse={dismiss}
+    >
+      {`A program wants to copy ${length(refused)}.`}
+    </Offer>
   );
 }
 

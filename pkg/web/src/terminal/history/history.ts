@@ -1,5 +1,6 @@
 import type { HistoryPart, HistorySpan } from "../../api/http";
 import { asProblem } from "../../api/problem";
+import { clamp } from "../clamp";
 import { gist, linesFilling, locate } from "./align";
 import { type Frozen, plain, type Range } from "./text";
 
@@ -100,7 +101,7 @@ export class History {
 
   private async readOlder(): Promise<void> {
     this.problem = "";
-    const step = (rows: number) => Math.min(Math.max(3 * rows, STEP.least), STEP.most);
+    const step = (rows: number) => clamp(3 * rows, STEP.least, STEP.most);
     const after = (rows: number) => ({ rows: rows + step(rows), skip: Math.max(rows - OVERLAP_ROWS, 0) });
     const first = { ...after(this.depth), ...(this.frozen && { skip: 0 }) };
     // Output moves our lines up. A wider pane moves them down, and a very long line may fit no part.

@@ -1,6 +1,7 @@
 import type { Terminal } from "@xterm/xterm";
 import { SELECTION_HOLD_MS } from "../feed";
 import { CopyMode, LEAVE_KEYS, type Reading, SEARCH_DOWN_KEYS, SEARCH_UP_KEYS } from "./copy-mode";
+import { uncover } from "./cover";
 import { Cursor } from "./cursor";
 import { History, type Source } from "./history";
 import { Search } from "./search";
@@ -162,6 +163,7 @@ export class Reader implements Reading {
     this.closed = true;
     clearTimeout(this.leaveTimer);
     this.history.close();
+    uncover(this.view.terminal);
   }
 
   refresh(): void {
