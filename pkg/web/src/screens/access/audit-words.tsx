@@ -10,6 +10,7 @@ import { describeDate, describeDuration, describeScope } from "./words";
 const DEEDS: Record<string, string | undefined> = {
   "attachment.end": "was attached to session {session} on {machine}",
   "attachment.dismiss": "ended an attachment of {key} on {machine}",
+  "backup.restore": "restored the backup of {subject}",
   "credential.add": "generated the SSH credential {subject}",
   "credential.default": "made {subject} the default SSH credential",
   "credential.rename": "renamed the SSH credential {old_name} to {subject}",
