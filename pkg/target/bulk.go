@@ -55,7 +55,7 @@ func (t *Target) Subsystem(name string) (io.ReadWriteCloser, error) {
 
 // StartBulk is [Target.Start] on a connection for bulk data.
 func (t *Target) StartBulk(ctx context.Context, script string) (io.ReadWriteCloser, error) {
-	sh, err := startShell(ctx, &t.bulk)
+	sh, err := t.startShell(ctx, &t.bulk)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ type shell struct {
 	expiry *time.Timer // while idle
 }
 
-func startShell(ctx context.Context, cs *connections) (*shell, error) {
+func (t *Target) startShell(ctx context.Context, cs *connections) (*shell, error) {
 	sh := &shell{exited: make(chan struct{})}
 	var stderr head
 	session, done, err := cs.open(func(session *ssh.Session) error {
@@ -65,6 +65,7 @@ func startShell(ctx context.Context, cs *connections) (*shell, error) {
 		sh.clean = err == nil || failed
 		done()
 		close(sh.exited)
+		t.forget(sh)
 	}()
 
 	_, err = await(ctx, sh, func() (Result, error) {

@@ -81,7 +81,7 @@ func (t *Target) take(ctx context.Context) (*shell, error) {
 		t.mu.Lock()
 		if len(t.idle) == 0 {
 			t.mu.Unlock()
-			return startShell(ctx, &t.connections)
+			return t.startShell(ctx, &t.connections)
 		}
 		sh := t.idle[len(t.idle)-1]
 		t.idle = t.idle[:len(t.idle)-1]
@@ -96,15 +96,23 @@ func (t *Target) take(ctx context.Context) (*shell, error) {
 func (t *Target) keep(sh *shell) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.idle) >= maxIdleShells {
+	if len(t.idle) >= maxIdleShells || sh.hasExited() {
 		sh.close()
 		return
 	}
 	t.idle = append(t.idle, sh)
 	sh.expiry = time.AfterFunc(keepWarm, func() {
 		sh.close()
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.idle = slices.DeleteFunc(t.idle, func(other *shell) bool { return other == sh })
+		t.forget(sh)
 	})
+}
+
+// forget stops the shell's timer too, which would hold a lost connection's buffers until it fired.
+func (t *Target) forget(sh *shell) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if i := slices.Index(t.idle, sh); i >= 0 {
+		sh.expiry.Stop()
+		t.idle = slices.Delete(t.idle, i, i+1)
+	}
 }

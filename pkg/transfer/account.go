@@ -26,7 +26,7 @@ type session struct {
 	// ctx ends with the session, whichever side ends it.
 	ctx    context.Context
 	hangUp context.CancelFunc
-	expiry *time.Timer // while idle
+	expiry *time.Timer // runs while it is idle
 }
 
 // NewAccount does not touch the Machine.
@@ -50,15 +50,19 @@ func (a *Account) take(ctx context.Context) (s *session, err error) {
 		s.hangUp()
 		return nil, err
 	}
+	s.expiry = time.AfterFunc(keepWarm, s.hangUp)
+	s.expiry.Stop()
 	go func() {
 		_ = s.files.Wait()
+		// It would hold a lost connection's buffers until it fired.
+		s.expiry.Stop()
 		s.hangUp()
 	}()
 	return s, nil
 }
 
 func (a *Account) keep(s *session) {
-	s.expiry = time.AfterFunc(keepWarm, s.hangUp)
+	s.expiry.Reset(keepWarm)
 	select {
 	case a.idle <- s:
 	default:

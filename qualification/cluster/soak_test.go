@@ -119,7 +119,7 @@ func (s *soak) work(t *testing.T, machine string, tmux *rig.Tmux, round int) {
 	content := strings.Repeat(name, 20_000)
 	writer.Type(pane, "cd "+rig.TempDir(t)+"; echo mo''ved\r")
 	writer.WaitText(pane, "moved")
-	writer.Upload(pane, "file", content)
+	rig.WantEqual(t, "the upload's problem", writer.Upload(pane, "file", content).Problem, nil)
 	got, _ := writer.Download(pane, "file")
 	rig.WantEqual(t, "the file's size", len(got), len(content))
 
