@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Binding is a key whose command in the user's tmux means a [Verb], or one of
@@ -54,7 +55,7 @@ var (
 
 // meanings are tried in order, against commands as list-keys spells them.
 var meanings = []struct {
-	command *regexp.Regexp
+	command func() *regexp.Regexp
 	action  string
 }{
 	{whole(`new-window( -a)?`), "new_window"},
@@ -90,7 +91,10 @@ var meanings = []struct {
 	{whole(`switch-client -p`), "previous_session"},
 }
 
-func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
+// whole compiles on first use, since most programs that import this read no binding.
+func whole(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })
+}
 
 func parseBinding(line string) (Binding, bool) {
 	fields := bindingLine.FindStringSubmatch(line)
@@ -99,7 +103,7 @@ func parseBinding(line string) (Binding, bool) {
 	}
 	command := strings.TrimSpace(ignored.ReplaceAllString(fields[3], ""))
 	for _, meaning := range meanings {
-		if !meaning.command.MatchString(command) {
+		if !meaning.command().MatchString(command) {
 			continue
 		}
 		binding := Binding{Key: unquoteKey(fields[2]), Action: meaning.action, Repeats: fields[1] != ""}

@@ -24,7 +24,7 @@ func checkBinding(t interface{ Fatalf(string, ...any) }, line string) {
 func TestBindingsMeanVerbs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		meaning := rapid.SampledFrom(meanings).Draw(t, "meaning")
-		command := rapid.StringMatching(meaning.command.String()).Draw(t, "command")
+		command := rapid.StringMatching(meaning.command().String()).Draw(t, "command")
 		key := rapid.StringMatching(`(C-)?(M-)?[a-z%|é]|\\[";#]|'M-"'`).Draw(t, "key")
 		checkBinding(t, "bind-key -r -T prefix "+key+"   "+command)
 	})

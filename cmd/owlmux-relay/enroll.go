@@ -28,6 +28,13 @@ type enrollFlags struct {
 
 type enrollCommand struct{ enrollFlags }
 
+func (enrollCommand) Help() string {
+	return `Examples:
+
+  owlmux-relay enroll --server https://owl.example.com
+  owlmux-relay enroll --server https://owl.example.com --sshd 127.0.0.1:2222 < token`
+}
+
 func (c enrollCommand) Run(ctx context.Context) error {
 	input := newPrompter()
 	name, err := c.enroll(ctx, input, input.token)

@@ -3,17 +3,11 @@
 package main
 
 import (
-	"context"
 	"os"
-	"runtime"
-	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/owlmux/owlmux/pkg/cli"
-	"github.com/owlmux/owlmux/pkg/logging"
-	"github.com/owlmux/owlmux/pkg/relay"
-	"github.com/owlmux/owlmux/pkg/tunnel"
 )
 
 type commands struct {
@@ -33,32 +27,6 @@ var defaultState = cli.DefaultDir("XDG_STATE_HOME", "~/.local/state", "owlmux-re
 
 type stateFlag struct {
 	State string `default:"${state}" type:"path" help:"Directory for the relay's key and settings."`
-}
-
-type runCommand struct {
-	stateFlag
-	logging.Flags
-}
-
-// Run needs no signal handling: the process's end closes every stream, and it has nothing to save.
-func (c runCommand) Run(ctx context.Context) error {
-	state, err := relay.Load(c.State)
-	if err == nil {
-		err = relay.AdoptEnvironment(c.State)
-	}
-	if err != nil {
-		return err
-	}
-	// Nobody may be there to add a flag, and the address was chosen at enrollment.
-	log := c.Logger()
-	if server, err := tunnel.ParseURL(state.Server); err == nil && tunnel.Exposed(server) {
-		log.Warn().Str("server", state.Server).Msg("the link to the server is not encrypted, but for the SSH within it; enroll again with an https:// address")
-	}
-	// It only copies. With one thread for that, no key waits for another thread to wake.
-	runtime.GOMAXPROCS(1)
-	// Its heap is mostly a few large buffers, which cost little to collect.
-	debug.SetGCPercent(25)
-	return relay.Runner{State: state, Dir: c.State}.Run(ctx, log)
 }
 
 func (commands) Help() string {

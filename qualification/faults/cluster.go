@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -23,10 +22,7 @@ const (
 var nodeNames = []string{"a", "b", "c"}
 
 // example is the path of a file in deploy/cluster.
-func example(file string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "../../deploy/cluster", file)
-}
+func example(file string) string { return filepath.Join(rig.Root(), "deploy/cluster", file) }
 
 // exampleEnv is what the example's script needs. Later variables win.
 func exampleEnv(databaseURL string, more ...string) []string {

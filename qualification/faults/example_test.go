@@ -33,8 +33,9 @@ func onFreeAddresses(t *testing.T, databaseURL string) (env []string, addresses 
 }
 
 func TestTheExampleScriptRunsACluster(t *testing.T) {
-	env, addresses := onFreeAddresses(t, rig.NewPostgres(t).URL)
-	script := rig.Start(t, env, example("run"))
+	env, addresses := onFreeAddresses(t, "")
+	script := rig.Start(t, env, "/bin/sh", "-ec", rig.Manual(t, "deploy/cluster/README.md", "Three nodes behind HAProxy", "sh",
+		"postgres://owlmux@db.example.com/owlmux", "'"+rig.NewPostgres(t).URL+"'", "KEY=$(openssl rand -hex 24)", "KEY="+apiKey, "deploy/cluster/run", "exec "+example("run"))[0])
 	rig.Eventually(t, "three nodes are ready", func() bool { return strings.Count(script.Stdout(), "is ready") == 3 })
 	waitHealthy(t, addresses["BALANCER"])
 
