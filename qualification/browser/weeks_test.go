@@ -107,7 +107,9 @@ func TestAnOpenPageHearsOfAnUpgrade(t *testing.T) {
 		front.detour("GET /", answer)
 		Eval[chromedp.Void](p, `() => performance.clearResourceTimings()`)
 		setHidden(p, false)
-		waitEqual(p, "the answers", 1, func() int { return Eval[int](p, `() => performance.getEntriesByName(location.href, "resource").length`) })
+		waitEqual(p, "the answers", 1, func() int {
+			return Eval[int](p, `() => performance.getEntriesByName(location.href, "resource").length`)
+		})
 		p.nextFrame()
 	}
 
