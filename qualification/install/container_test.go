@@ -13,7 +13,7 @@ import (
 func TestTheContainerfileBuildsAnImageThatServes(t *testing.T) {
 	// The copy is taken before anything else is in the root.
 	d := rig.NewDebian(t, "--bind-ro", run(t, "", "go env GOROOT")+":/srv/go")
-	d.Root("tar -C / --one-file-system --exclude ./srv --exclude ./var/log -cf /srv/base.tar .")
+	d.Root("tar -C / --one-file-system --exclude ./srv --exclude ./var/log/journal -cf /srv/base.tar .")
 	d.Install("buildah")
 	d.Put(clone(t, t.TempDir()), "/srv/owlmux")
 	const buildah = "export BUILDAH_ISOLATION=chroot STORAGE_DRIVER=vfs\n"
