@@ -68,7 +68,8 @@ func TestKubernetesAdmitsTheManifestsAndTheirNodesFormACluster(t *testing.T) {
 		// Its home does not exist, as nothing can be written in a pod.
 		node = rig.Start(t, env, "owlmux-server", container.Args...)
 		for _, p := range []probe{container.StartupProbe, container.LivenessProbe, container.ReadinessProbe} {
-			response := rig.Must(http.Get("http://" + node.Listening() + p.HTTPGet.Path))(t)
+			response, err := http.Get("http://" + node.Listening() + p.HTTPGet.Path)
+			rig.Check(t, err)
 			rig.Check(t, response.Body.Close())
 			rig.WantEqual(t, p.HTTPGet.Path, response.StatusCode == http.StatusOK && !strings.Contains(response.Header.Get("Content-Type"), "html"), true)
 		}

@@ -26,7 +26,8 @@ func TestPrometheusFindsAllThatTheAlertsAndTheDashboardName(t *testing.T) {
 	t.Parallel()
 	// Only a node with TLS has a certificate's metric. Its address on this host is plain.
 	s := rig.NewServer(t, rig.NewCertificate(t, time.Hour, "127.0.0.1").Flags()...).Locally()
-	stranger := rig.Must(http.Get(s.URL + "/metrics"))(t)
+	stranger, err := http.Get(s.URL + "/metrics")
+	rig.Check(t, err)
 	rig.Check(t, stranger.Body.Close())
 	rig.WantEqual(t, "the answer without a key", stranger.StatusCode, http.StatusUnauthorized)
 	rig.Run(t, []string{"OWLMUX_API_KEY=wrong"}, "", "owlmux-server", "whoami", "--server", s.URL).Fails("unauthenticated")

@@ -139,7 +139,8 @@ func TestThePackagesFromInstallToPurge(t *testing.T) {
 		d, proc := d.In(t), "/proc/"+own.tmux(t, "#{pid}")
 		wantText(t, d.Root("cat "+proc+"/cgroup"), "owlmux-local.service")
 		rig.WantEqual(t, "its variables of ours", d.Root("grep -zE 'OWLMUX|NOTIFY|"+secret+"' "+proc+"/environ || true"), "")
-		const confinement = "grep -E '^(NoNewPrivs|Seccomp|CapBnd|CapAmb|Umask)' %s/status; readlink %[1]s/ns/*"
+		wantText(t, d.Root("grep Umask "+proc+"/status"), "0022")
+		const confinement = "grep -E '^(NoNewPrivs|Seccomp|CapBnd|CapAmb)' %s/status; readlink %[1]s/ns/*"
 		rig.WantEqual(t, "its confinement", d.Root(fmt.Sprintf(confinement, proc)), d.Root(fmt.Sprintf(confinement, "/proc/$(pgrep -u alice -x systemd)")))
 	})
 
