@@ -61,6 +61,19 @@ func TestExitCodes(t *testing.T) {
 	}
 }
 
+func TestVariablesAsAFileOfSettingsLeavesThem(t *testing.T) {
+	t.Parallel()
+	home := rig.TempDir(t)
+	run := func(script string) *rig.Process {
+		return rig.Script(t, []string{"XDG_DATA_HOME=" + home, "XDG_STATE_HOME=" + home}, "", script)
+	}
+	run(`OWLMUX_ACME= OWLMUX_NODE= OWLMUX_LEASE_TTL= OWLMUX_LOG_LEVEL="$(printf 'warn\r')" owlmux-server serve --listen 127.0.0.1:99999`).Fails("invalid port")
+	run("OWLMUX_DATA= owlmux-server whoami").Fails(home + "/owlmux;")
+	run("OWLMUX_STATE= owlmux-relay status").Fails(home + "/owlmux-relay;")
+	run("owlmux-server whoami --data ''").Fails("--data", "the path is empty")
+	run("OWLMUX_KEYS_ADD_EXPIRES_IN= owlmux-server keys add bob --role viewer").Fails("--expires-in")
+}
+
 func TestTabCompletesInEachShell(t *testing.T) {
 	t.Parallel()
 	tmux, home := rig.NewTmux(t), rig.TempDir(t)

@@ -33,7 +33,7 @@ func (commands) BeforeReset(parsed *kong.Context) error {
 	}
 	for setting := range strings.SplitSeq(string(settings), "\x00") {
 		name, value, _ := strings.Cut(setting, "=")
-		if (strings.HasPrefix(name, "OWLMUX_") || strings.HasPrefix(name, "PG")) && os.Getenv(name) == "" {
+		if (strings.HasPrefix(name, "OWLMUX_") || strings.HasPrefix(name, "PG")) && value != "" && os.Getenv(name) == "" {
 			_ = os.Setenv(name, value)
 		}
 	}

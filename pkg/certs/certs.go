@@ -11,17 +11,16 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/alecthomas/kong"
 	"github.com/mholt/acmez/v3"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/rs/zerolog"
 )
 
-// Flags choose a source, or none. As kong's paths, the files would turn an empty variable into the working directory.
+// Flags choose a source, or none.
 type Flags struct {
-	CertFile  string `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate and its chain. It is read again when it changes."`
-	KeyFile   string `name:"tls-key" placeholder:"FILE" help:"Its PEM private key."`
+	CertFile  string `name:"tls-cert" type:"path" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate and its chain. It is read again when it changes."`
+	KeyFile   string `name:"tls-key" type:"path" placeholder:"FILE" help:"Its PEM private key."`
 	ACME      bool   `name:"acme" help:"Serve HTTPS with a certificate that is obtained and renewed for --public-url. This accepts the CA's terms of service."`
 	Directory string `name:"acme-directory" placeholder:"URL" help:"The CA's ACME directory, if not Let's Encrypt's."`
 	Email     string `name:"acme-email" placeholder:"ADDRESS" help:"Where the CA may reach you."`
@@ -62,7 +61,7 @@ func (f Flags) Open(public *url.URL, listening *net.TCPAddr, dataDir string, log
 	if f.ACME {
 		source, err = f.openACME(public, listening, dataDir, log)
 	} else {
-		source, err = openFiles(kong.ExpandPath(f.CertFile), kong.ExpandPath(f.KeyFile), public, log)
+		source, err = openFiles(f.CertFile, f.KeyFile, public, log)
 	}
 	if err != nil {
 		return nil, err

@@ -23,12 +23,14 @@ func Run(name string, grammar any, args []string, options ...kong.Option) {
 		kong.Name(name),
 		kong.PostBuild(nameVariablesApart),
 		kong.DefaultEnvars("OWLMUX"),
+		kong.NamedMapper("path", kong.MapperFunc(decodePath)),
 		kong.ShortUsageOnError(),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 		kong.Vars{"version": name + " " + version.String()},
 	}, options...)...)
 	kongplete.Complete(parser)
+	tidyVariables(parser.Model)
 	parsed, err := parser.Parse(args)
 	parser.FatalIfErrorf(err)
 	if err := parsed.Run(); err != nil {
