@@ -77,10 +77,14 @@ func TestDoctorOfAServerThatWillNotStart(t *testing.T) {
 		want  diagnosis
 	}{
 		{"port taken", false, func(t *testing.T) []string {
-			other := &http.Server{Handler: http.NotFoundHandler()}
+			other := &http.Server{Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+				t.Error("the program that has the stopped server's port was sent a request")
+			})}
 			listener := rig.Must(net.Listen("tcp", address))(t)
 			go func() { _ = other.Serve(listener) }()
 			t.Cleanup(func() { _ = other.Close() })
+			s.CLI("", "whoami").Fails("no server is running")
+			s.CLI("", "whoami", "--server", "http://"+address).Fails("set OWLMUX_API_KEY")
 			return nil
 		}, fault(doctor.Server, "in use by another program", "--listen")},
 		{"port taken by another OwlMux", true, func(t *testing.T) []string {

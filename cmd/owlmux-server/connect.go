@@ -26,19 +26,17 @@ type connection struct {
 // ProvideClient gives each command its client, through kong.
 func (c connection) ProvideClient() (api.Client, error) {
 	var local, localKey string
+	var running bool
 	// Root must not send out a file that the directory's owner has only linked to.
 	_ = embedded.AsOwner(c.Data, func() error {
 		local, _ = node.ReadFile(c.Data, node.AddressFile)
 		localKey, _ = node.ReadFile(c.Data, node.APIKeyFile)
+		running = embedded.InUse(c.Data)
 		return nil
 	})
-	address := c.Server
+	address := cmp.Or(c.Server, local)
 	if address == "" {
-		if address = local; address == "" && hasSystemService() {
-			return api.Client{}, fmt.Errorf("no server has run in %s; the system service needs sudo, and must have been started; for another node, give --server or --data", c.Data)
-		} else if address == "" {
-			return api.Client{}, fmt.Errorf("no server has run in %s; start one with `owlmux-server serve`, or give --server or --data", c.Data)
-		}
+		return api.Client{}, c.noServer()
 	}
 	// The local server's address is this host's own, and `serve` has had its say on it.
 	c.AllowPlainHTTP = c.AllowPlainHTTP || address == local
@@ -46,15 +44,29 @@ func (c connection) ProvideClient() (api.Client, error) {
 	if err != nil {
 		return api.Client{}, fmt.Errorf("--server: %w", err)
 	}
+	// Any program may have taken the port of a server that has stopped, and must get no key. Doctor looks at that address.
+	if c.Server == "" && !running {
+		return api.Client{URL: server}, c.noServer()
+	}
 	key := environment("OWLMUX_API_KEY")
 	// The local key goes to no other server.
-	if key == "" && server.String() == local {
+	if key == "" && running && server.String() == local {
 		key = localKey
 	}
 	if key == "" || strings.ContainsFunc(key, unicode.IsControl) {
 		return api.Client{}, fmt.Errorf("set OWLMUX_API_KEY to the API key of %s, on one line", server)
 	}
 	return api.Client{URL: server, Key: key, RetryFor: c.RetryFor, Reason: c.Reason}, nil
+}
+
+func (c connection) noServer() error {
+	start := "start one with `owlmux-server serve`"
+	if c.Data == serviceData && hasSystemService() {
+		start = "use sudo, or start it with `systemctl start owlmux-server`"
+	} else if hasSystemService() {
+		start += "; the system service needs sudo and --data " + serviceData
+	}
+	return fmt.Errorf("no server is running on %s; %s; for another node, give --server or --data", c.Data, start)
 }
 
 // publicURL is the address to give others.

@@ -33,8 +33,8 @@ func (c doctorCommand) Run(ctx context.Context, parsed *kong.Context) error {
 	d := serverdoctor.Doctor{Connect: c.ProvideClient, Machines: c.Machines, Logins: int(c.Logins)}
 	if c.Server == "" || c.DatabaseURL != "" {
 		d.Local = &serverdoctor.Local{
-			DataDir: c.Data, KeyGiven: environment("OWLMUX_API_KEY") != "",
-			Config: func() (node.Config, error) { return c.asServed(parsed.Model.Vars()) },
+			DataDir: c.Data,
+			Config:  func() (node.Config, error) { return c.asServed(parsed.Model.Vars()) },
 		}
 	}
 	// An interruption must not leave a copy of the database behind.

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
@@ -47,6 +48,11 @@ func OpenDir(path string) (*Dir, error) {
 	}
 	lock := flock.New(filepath.Join(path, lockFile))
 	held, err := lock.TryLock()
+	// It may have met no user, but a command that asks whether there is one.
+	for deadline := time.Now().Add(time.Second); err == nil && !held && !InUse(path) && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+		held, err = lock.TryLock()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the data directory: %w; choose one on a writable local disk with --data", err)
 	}

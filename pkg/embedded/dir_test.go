@@ -2,7 +2,11 @@ package embedded
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
 )
 
 func TestDirIsPrivateAndExclusive(t *testing.T) {
@@ -15,6 +19,14 @@ func TestDirIsPrivateAndExclusive(t *testing.T) {
 	_, err := OpenDir(path)
 	wantError(t, err, "another server is using")
 	check(t, dir.Close())
+	openDir(t, path)
+}
+
+func TestAskingWhetherADirIsInUseKeepsNoServerOut(t *testing.T) {
+	path := t.TempDir()
+	asker := flock.New(filepath.Join(path, lockFile))
+	check(t, asker.RLock())
+	time.AfterFunc(50*time.Millisecond, func() { _ = asker.Close() })
 	openDir(t, path)
 }
 

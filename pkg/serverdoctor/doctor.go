@@ -38,8 +38,6 @@ type Doctor struct {
 // Local is a server on this host.
 type Local struct {
 	DataDir string
-	// KeyGiven says that the API key is not taken from DataDir.
-	KeyGiven bool
 	// Config is how it would start.
 	Config func() (node.Config, error)
 }
@@ -109,17 +107,15 @@ func examineAddress(ctx context.Context, client api.Client, deployment api.Deplo
 func (d Doctor) examineSilence(ctx context.Context, client api.Client, cause error) doctor.Report {
 	running := d.Local != nil && embedded.InUse(d.Local.DataDir)
 	refusal, refused := errors.AsType[*problem.Problem](cause)
-	// Whoever refuses the data directory's own key is not its server, unless that has the directory.
-	ours := refused && (running || d.Local == nil || d.Local.KeyGiven)
 	switch {
-	case ours && cmp.Or(refusal.Cause, refusal.Code) == problem.Unauthenticated:
+	case refused && cmp.Or(refusal.Cause, refusal.Code) == problem.Unauthenticated:
 		fault := doctor.Server.Fault("%s answers, but does not accept the API key.", client.URL).
 			Advise("Put a valid key in OWLMUX_API_KEY. On the server's host, unset that to use the key in the data directory.")
 		fault.Code = problem.Unauthenticated
 		return doctor.Report{fault}
-	case ours && refusal.Code == problem.Forbidden:
+	case refused && refusal.Code == problem.Forbidden:
 		return doctor.Report{doctor.Server.Failed(cause)}
-	case d.Local != nil && !running && !ours:
+	case d.Local != nil && !running && !refused:
 		return d.Local.examineStopped(ctx, client.URL)
 	case client.URL == nil && running:
 		if _, err := node.ReadFile(d.Local.DataDir, node.AddressFile); err != nil {
