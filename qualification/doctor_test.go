@@ -177,7 +177,7 @@ var ailments = []ailment{
 			w.patient.Relay.WaitFor("does not accept")
 			return nil
 		},
-		server: fault(doctor.Tunnel, "not finished enrolling", "owlmux-relay enroll"),
+		server: fault(doctor.Tunnel, "not finished enrolling", "Add Machine"),
 		relay:  fault(doctor.Tunnel, "does not accept this relay's key", "owlmux-relay enroll"),
 	},
 	{

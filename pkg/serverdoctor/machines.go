@@ -98,7 +98,7 @@ func (d Doctor) whyOffline(m catalog.Machine, earlier doctor.Report) doctor.Chec
 	case m.State == catalog.Disabled:
 		return chosen("It is disabled.").Advise("To let it back in, run `owlmux-server machines enable NAME`.")
 	case m.State != catalog.Active:
-		return chosen("It has not finished enrolling.").Advise("Run `owlmux-relay enroll` on it. `owlmux-server machines token NAME` prints a new token, and the steps.")
+		return chosen("It has not finished enrolling.").Advise("Paste its line from Add Machine on it. `owlmux-server machines token NAME` prints a new one.")
 	case cause != nil:
 		return doctor.Tunnel.NotChecked("The relay is not connected. %s", doctor.First(cause.Link))
 	}
