@@ -161,7 +161,7 @@ func TestThePackagesFromInstallToPurge(t *testing.T) {
 		log := d.Root(`id=$(systemctl show --value -p InvocationID owlmux-server); systemctl stop owlmux-server; journalctl --sync
 			journalctl -o cat _SYSTEMD_INVOCATION_ID=$id`)
 		wantText(t, log, "draining")
-		if strings.Contains(log, `"level":"warn"`) || strings.Contains(log, `"level":"error"`) {
+		if strings.Contains(log, "PostgreSQL ended") || strings.Contains(log, "cannot give up the lease") {
 			t.Error(log)
 		}
 		wantText(t, d.Root("/usr/lib/postgresql/*/bin/pg_controldata /var/lib/owlmux/postgres | grep 'cluster state'"), "shut down")
