@@ -3,7 +3,9 @@ package embedded
 import (
 	"errors"
 	"os"
+	"os/user"
 	"runtime"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -37,5 +39,20 @@ func become(account *syscall.Credential) (undo func() error, err error) {
 	undo = func() error {
 		return errors.Join(syscall.Setresuid(ownUID, 0, 0), syscall.Setgid(ownGID), syscall.Setgroups(groups))
 	}
-	return undo, errors.Join(err, syscall.Setgroups(nil), syscall.Setgid(gid), syscall.Setresuid(uid, uid, 0))
+	return undo, errors.Join(err, syscall.Setgroups(groupsOf(account.Uid)), syscall.Setgid(gid), syscall.Setresuid(uid, uid, 0))
+}
+
+// groupsOf lists those that the account's service has too, through which it may read a certificate's key.
+func groupsOf(uid uint32) (groups []int) {
+	account, err := user.LookupId(strconv.Itoa(int(uid)))
+	if err != nil {
+		return nil
+	}
+	ids, _ := account.GroupIds()
+	for _, id := range ids {
+		if group, err := strconv.Atoi(id); err == nil {
+			groups = append(groups, group)
+		}
+	}
+	return groups
 }
