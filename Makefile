@@ -2,6 +2,7 @@
 # make build    bin/owlmux-server and bin/owlmux-relay; needs only Go
 # make relays   the relay for Linux and macOS on amd64 and arm64, for the server in bin/ to hand out
 # make dist     binaries, archives, .deb and .rpm packages and their checksums, in dist/
+# make packages the same, but with the server for this host only, which is quicker
 # make web      rebuild the committed browser bundle
 # make lint     linters and the type check
 # make audit    govulncheck and npm audit; needs their databases
@@ -9,7 +10,7 @@
 # make qualify  the long tests, then every fuzz target
 # make bench    the benchmarks; BENCH=Echo picks some, ONLY=OwlMux leaves the peers out, PLOT names the plot
 
-.PHONY: build relays dist run web lint audit test qualify bench setup-run setup-web setup-test setup-qualify setup-bench
+.PHONY: build relays dist packages run web lint audit test qualify bench setup-run setup-web setup-test setup-qualify setup-bench
 .NOTPARALLEL:
 
 FUZZTIME ?= 30s
@@ -47,6 +48,9 @@ dist:
 	rm -rf dist
 	@$(MAKE) --no-print-directory $(filter dist/%,$(shipped))
 	scripts/package '$(version)'
+
+packages:
+	@$(MAKE) --no-print-directory dist servers=owlmux-server-linux-$$(go env GOHOSTARCH)
 
 # owlmux-PROGRAM-OS-ARCH, whatever the builder's own Go settings are.
 part = $(word $1,$(subst -, ,$(@F)))

@@ -24,7 +24,7 @@ func clone(t *testing.T, dir string) string {
 
 var builtClone string
 
-// built is a clone in which `make dist` has run. The tests share it.
+// built is a clone in which the manual's command has run. The tests share it.
 func built(t *testing.T) string {
 	if builtClone == "" {
 		dir := clone(t, filepath.Join(rig.BinDir(), "clone"))
@@ -34,8 +34,14 @@ func built(t *testing.T) string {
 	return builtClone
 }
 
+// builtWhole has every platform's files too.
+func builtWhole(t *testing.T) string {
+	run(t, built(t), "[ -e dist/owlmux-server-darwin-arm64 ] || make dist")
+	return built(t)
+}
+
 func TestDistIsReproducible(t *testing.T) {
-	first, second := built(t), filepath.Join(t.TempDir(), "another", "place")
+	first, second := builtWhole(t), filepath.Join(t.TempDir(), "another", "place")
 	// Nothing compiled is shared, and all differs that a builder's settings can.
 	t.Log(run(t, first, `umask 077; git clone --quiet . "$1"; cd "$1"
 		TZ=Asia/Tokyo LC_ALL=C.UTF-8 GOAMD64=v3 GOFLAGS=-tags=other GOCACHE=$2 make dist >/dev/null; times`, second, t.TempDir()))
@@ -48,7 +54,7 @@ func TestDistIsReproducible(t *testing.T) {
 func TestTheProgramsNeedNoLibraryOfOurs(t *testing.T) {
 	for _, program := range []string{"owlmux-server", "owlmux-relay"} {
 		for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
-			file := rig.Must(elf.Open(filepath.Join(built(t), "dist", program+"-linux-"+arch)))(t)
+			file := rig.Must(elf.Open(filepath.Join(builtWhole(t), "dist", program+"-linux-"+arch)))(t)
 			rig.WantEqual(t, "the machine", file.Machine, machine)
 			for _, segment := range file.Progs {
 				if segment.Type == elf.PT_INTERP || segment.Type == elf.PT_DYNAMIC {
@@ -58,7 +64,7 @@ func TestTheProgramsNeedNoLibraryOfOurs(t *testing.T) {
 			rig.Check(t, file.Close())
 		}
 		for arch, cpu := range map[string]macho.Cpu{"amd64": macho.CpuAmd64, "arm64": macho.CpuArm64} {
-			file := rig.Must(macho.Open(filepath.Join(built(t), "dist", program+"-darwin-"+arch)))(t)
+			file := rig.Must(macho.Open(filepath.Join(builtWhole(t), "dist", program+"-darwin-"+arch)))(t)
 			rig.WantEqual(t, "the CPU", file.Cpu, cpu)
 			for _, library := range rig.Must(file.ImportedLibraries())(t) {
 				if !strings.HasPrefix(library, "/usr/lib/") && !strings.HasPrefix(library, "/System/") {
@@ -72,7 +78,7 @@ func TestTheProgramsNeedNoLibraryOfOurs(t *testing.T) {
 
 // No Fedora is at hand to install them on.
 func TestTheRPMsHoldWhatTheDebsDo(t *testing.T) {
-	dist := filepath.Join(built(t), "dist")
+	dist := filepath.Join(builtWhole(t), "dist")
 	for _, name := range []string{"owlmux-server", "owlmux-relay"} {
 		for debian, redHat := range map[string]string{"amd64": "x86_64", "arm64": "aarch64"} {
 			run(t, dist, `rpm --checksig --nosignature $1-*.$2.rpm`, name, redHat)

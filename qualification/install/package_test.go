@@ -187,7 +187,7 @@ func TestThePackagesFromInstallToPurge(t *testing.T) {
 
 	t.Run("an upgrade restarts what ran", func(t *testing.T) {
 		d, later := d.In(t), t.TempDir()
-		version := run(t, built(t), `git clone --quiet . "$1" && cd "$1" && `+commit+" && make dist >/dev/null && scripts/version", later)
+		version := run(t, built(t), `git clone --quiet . "$1" && cd "$1" && `+commit+" && make packages >/dev/null && scripts/version", later)
 		d.Root("rm -r " + home + "/dist")
 		d.Put(later+"/dist", home+"/dist")
 		const relayOf = "pgrep -u %s -x owlmux-relay"
