@@ -9,8 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/google/renameio/v2"
 	"golang.org/x/term"
 
@@ -23,7 +25,8 @@ import (
 const standardStream = "-"
 
 type backupCommand struct {
-	File string `arg:"" type:"path" help:"The file to write, or - for standard output."`
+	// As a path, it would lose a last slash.
+	File string `arg:"" help:"The file to write, or - for standard output."`
 	storage
 }
 
@@ -63,11 +66,15 @@ func (c backupCommand) write(fill func(io.Writer) error) error {
 		}
 		return fill(os.Stdout)
 	}
-	if err := requireReplaceable(c.File); err != nil {
+	if strings.HasSuffix(c.File, "/") {
+		return fmt.Errorf("%s is a directory's name; name a file, as in %[1]sowlmux.backup", c.File)
+	}
+	path := kong.ExpandPath(c.File)
+	if err := requireReplaceable(path); err != nil {
 		return err
 	}
-	dir := filepath.Dir(c.File)
-	draft, err := renameio.NewPendingFile(c.File, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	dir := filepath.Dir(path)
+	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return fmt.Errorf("cannot write in %s: %w; name a file in another directory", dir, errors.Unwrap(err))
 	}
@@ -99,7 +106,7 @@ func requireReplaceable(path string) error {
 		return err
 	}
 	defer earlier.Close()
-	if backup.Recognize(earlier) != nil {
+	if !backup.WrittenByUs(earlier) {
 		return fmt.Errorf("%s exists and is not a backup; remove it, or name another file", path)
 	}
 	return nil

@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
 	"time"
 
 	"filippo.io/age"
@@ -91,6 +92,15 @@ func Recognize(file io.ReaderAt) error {
 		return errNotBackup
 	}
 	return nil
+}
+
+// ownHead has our work factor, which age's own command never chooses.
+var ownHead = regexp.MustCompile(fmt.Sprintf(`^%s-> scrypt \S{22} %d\n`, regexp.QuoteMeta(ageIntro), workFactor))
+
+// WrittenByUs tells a backup from the other files that a person encrypts with age. It needs no secret.
+func WrittenByUs(file io.Reader) bool {
+	head, _ := io.ReadAll(io.LimitReader(file, 128))
+	return ownHead.Match(head)
 }
 
 // write leaves out unfinished, and so unreadable, unless all of it succeeds.

@@ -118,6 +118,11 @@ func TestRestoreRefusesAndChangesNothing(t *testing.T) {
 		restore(right, whole).Fails("replaces nothing", data+"/postgres\n", data+"/api-key\n", data+"/secret")
 		s.CLI("", "backup", data+"/secret").Fails("is not a backup")
 		s.CLI("", "backup", data).Fails("is a directory")
+		s.CLI("", "backup", data+"/none/").Fails("name a file")
+		// This is how `age --passphrase` begins a file, such as a copy of the secret.
+		other := filepath.Join(rig.TempDir(t), "secret.age")
+		rig.Check(t, os.WriteFile(other, []byte("age-encryption.org/v1\n-> scrypt "+strings.Repeat("A", 22)+" 18\n"), 0o600))
+		s.CLI("", "backup", other).Fails("is not a backup")
 	})
 
 	earlier := filepath.Join(parent, "earlier")
