@@ -131,11 +131,11 @@ func TestFilesInThePage(t *testing.T) {
 	t.Run("progress and cancel", func(t *testing.T) {
 		p := page.In(t)
 		for title, begin := range map[string]func(){
-			"Uploading big":   func() { p.Drop(p.CellAt(pane, 5, 5), sparseFile(t, filepath.Join(desktop, "big"), 2<<30)) },
-			"Downloading big": func() { download(p, sparseFile(t, filepath.Join(desktop, "big"), 2<<30)) },
+			"Uploading big":   func() { p.Drop(p.CellAt(pane, 5, 5), sparseFile(t, filepath.Join(desktop, "big"), 1<<30)) },
+			"Downloading big": func() { download(p, sparseFile(t, filepath.Join(desktop, "big"), 1<<30)) },
 		} {
 			begin()
-			p.WaitText("MiB of 2.0 GiB")
+			p.WaitText("MiB of 1.0 GiB")
 			sshd.Hold()
 			p.WaitFor("progressbar", title)
 			p.Audit(title)
@@ -168,7 +168,7 @@ func TestFilesInThePage(t *testing.T) {
 	t.Run("a lost link", func(t *testing.T) {
 		p := page.In(t)
 		p.Drop(p.CellAt(pane, 2, 1), filepath.Join(desktop, "big"))
-		p.WaitText("MiB of 2.0 GiB")
+		p.WaitText("MiB of 1.0 GiB")
 		m.Relay.Kill()
 		p.WaitFor("button", "Dismiss: Could not upload big")
 		rig.WantEqual(t, "what was typed", typed()[seen:], "")
